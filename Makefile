@@ -1,0 +1,50 @@
+EXTENSION = uuidx
+EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" uuidx.control)
+PG_CONFIG ?= pg_config
+
+# Objects are kept apart by server version, so that a change of PG_CONFIG needs no "make clean".
+BUILD ?= build/pg$(MAJORVERSION)
+MODULE_big = uuidx
+OBJS = $(patsubst src/pg/%.cpp,$(BUILD)/%.o,$(sort $(wildcard src/pg/*.cpp src/pg/*/*.cpp)))
+SHLIB_LINK = -lsodium
+PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
+PG_CXXFLAGS = -std=c++20 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden \
+	-fno-plt -Wextra -Wno-unused-parameter -Wno-register $(if $(WERROR),-Werror)
+
+# The install script: the topics that others build on, then the rest by name, then the grants.
+SQL_FIRST = $(wildcard $(patsubst %,src/sql/%.sql,schema uuid_v7 ulid objectid snowflake))
+SQL_LAST = src/sql/privileges.sql
+SQL = $(SQL_FIRST) $(filter-out $(SQL_FIRST) $(SQL_LAST),$(sort $(wildcard src/sql/*.sql))) $(SQL_LAST)
+DATA_built = uuidx--$(EXTVERSION).sql
+
+REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
+REGRESS_OPTS = --load-extension=uuidx
+ISOLATION = $(sort $(basename $(notdir $(wildcard test/specs/*.spec))))
+ISOLATION_OPTS = --load-extension=uuidx --inputdir=test
+EXTRA_CLEAN = build
+
+# The JIT has nothing to gain from our bitcode, and PGXS would not compile it as C++20.
+override with_llvm = no
+
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+$(BUILD)/%.o: src/pg/%.cpp Makefile
+	@mkdir -p $(@D)
+	$(COMPILE.cc) -MMD -MP -o $@ $<
+
+-include $(OBJS:.o=.d)
+
+# Link again when the last link was of another set of objects.
+$(shlib): build/linked
+build/linked: FORCE
+	@mkdir -p $(@D) && echo '$(OBJS)' | cmp -s - $@ || echo '$(OBJS)' >$@
+
+$(DATA_built): $(SQL) src/sql
+	cat $(SQL) >$@
+
+# Run on a throwaway server. BENCH takes the options of bench/run.py.
+bench:
+	PG_CONFIG='$(PG_CONFIG)' scripts/bench $(BENCH)
+
+.PHONY: FORCE bench

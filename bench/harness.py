@@ -1,0 +1,114 @@
+"""Times statements side by side. The machine may be noisy, so only ratios within a run count."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from pgserver import Connection, Server
+
+Step = str | Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One contestant. Only `run` is timed; if it returns a float, that is its time in seconds."""
+
+    label: str
+    run: Step
+    before: Step | None = None
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """Nanoseconds per unit of work, ours and the peer's, and the least speed-up that is wanted."""
+
+    group: str
+    name: str
+    rows: int
+    ours_ns: float
+    peer: str
+    peer_ns: float
+    target: float | None
+
+    @property
+    def speedup(self) -> float:
+        return self.peer_ns / self.ours_ns
+
+    @property
+    def verdict(self) -> str:
+        if self.target is None:
+            return ""
+        return f"{self.target:.3g}x {'met' if self.speedup >= self.target else 'MISSED'}"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A measurement that is not a race, such as a size."""
+
+    group: str
+    name: str
+    rows: int
+    amount: float
+    unit: str
+
+
+@dataclass
+class Bench:
+    """What a case gets: a new database with uuidx, and the number of rows to work on."""
+
+    server: Server
+    db: Connection
+    group: str
+    rows: int
+    rounds: int
+    results: list[Ratio | Figure] = field(default_factory=list)
+
+    @property
+    def core_v7(self) -> str:
+        """The nearest thing to uuid_v7() that the server has of its own."""
+        return "uuidv7()" if self.db.info.server_version >= 180000 else "gen_random_uuid()"
+
+    @property
+    def series(self) -> str:
+        """A FROM item that streams `rows` numbers, in the column g."""
+        return f"(SELECT generate_series(1, {self.rows}) AS g) AS series"
+
+    def seconds(self, *entries: Entry) -> list[float]:
+        """The best time of each entry. They take turns, so that noise hits all alike."""
+        rounds = [[self._time(entry) for entry in entries] for _ in range(self.rounds)]
+        return [min(times) for times in zip(*rounds, strict=True)]
+
+    def race(
+        self, *ours: Entry, peer: Entry, target: float | None = None, units: int | None = None
+    ) -> None:
+        """Records each of ours beside the peer, per row or else per one of `units`.
+
+        The target is a speed-up: "within 5%" is 1 / 1.05.
+        """
+        peer_ns, *ours_ns = (s * 1e9 / (units or self.rows) for s in self.seconds(peer, *ours))
+        for entry, ns in zip(ours, ours_ns, strict=True):
+            self.ratio(entry.label, ns, peer.label, peer_ns, target)
+
+    def ratio(
+        self, name: str, ours_ns: float, peer: str, peer_ns: float, target: float | None = None
+    ) -> None:
+        result = Ratio(self.group, name, self.rows, ours_ns, peer, peer_ns, target)
+        self.results.append(result)
+        print(
+            f"  {name:<52} {ours_ns:>9.0f} ns {result.speedup:>6.2f}x {peer:<28} {result.verdict}",
+            flush=True,
+        )
+
+    def figure(self, name: str, amount: float, unit: str) -> None:
+        self.results.append(Figure(self.group, name, self.rows, amount, unit))
+        print(f"  {name:<52} {amount:>9.1f} {unit}", flush=True)
+
+    def _do(self, step: Step) -> object:
+        return self.db.execute(step, prepare=False) if isinstance(step, str) else step()
+
+    def _time(self, entry: Entry) -> float:
+        if entry.before:
+            self._do(entry.before)
+        start = time.perf_counter()
+        result = self._do(entry.run)
+        return result if isinstance(result, float) else time.perf_counter() - start

@@ -1,0 +1,71 @@
+// The rule that keeps UUIDs and ULIDs in order, and the layout of the ones it makes.
+//
+// A stamp is 48 bits of Unix milliseconds and 16 bits of the millisecond's fraction. The fraction
+// doubles as the counter: a step of one is 15 ns, less than it takes to make an id.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <optional>
+
+#include "core/bytes.hpp"
+#include "core/instant.hpp"
+
+namespace uuidx {
+
+class UuidClock {
+public:
+    static constexpr int fraction_bits = 16;
+
+    // Order holds through a step back of 60 s. The rest is room for the counter's own lead.
+    static constexpr uint64_t tolerance = uint64_t{60'100} << fraction_bits;
+
+    struct Tick {
+        uint64_t stamp;
+        uint64_t stepped_back_ms; // nonzero for the one caller that gave up the order
+    };
+
+    static constexpr std::optional<uint64_t> stamp_of(Instant time) {
+        const auto ms = static_cast<uint64_t>(time.unix_ms());
+        if (ms > low_mask(48))
+            return std::nullopt;
+        const uint64_t within_ms = time.nanoseconds % 1'000'000;
+        return ms << fraction_bits | (within_ms << fraction_bits) / 1'000'000;
+    }
+
+    // The version 7 UUID of a stamp, filled up with 58 random bits.
+    static constexpr Id128 id_of(uint64_t stamp, uint64_t random) {
+        return {(stamp & ~low_mask(16)) | 0x7000 | (stamp >> 4 & 0xfff),
+                uint64_t{0b10} << 62 | (stamp & 0xf) << 58 | (random & low_mask(58))};
+    }
+
+    // Moves to max(clock, last + 1). Returns nothing if the clock is outside the format.
+    template <typename Clock>
+    std::optional<Tick> tick(Clock clock) {
+        std::optional<uint64_t> now = stamp_of(clock());
+        uint64_t last = last_.load(std::memory_order_relaxed);
+        while (now) {
+            Tick next{std::max(*now, last + 1), 0};
+            if (next.stamp - *now > tolerance) [[unlikely]] {
+                // We may only have been paused since we read the clock. A reading taken after
+                // `last` was loaded settles it.
+                if (!(now = stamp_of(clock())))
+                    break;
+                next.stamp = std::max(*now, last + 1);
+                if (next.stamp - *now > tolerance)
+                    next = {*now, (last - *now) >> fraction_bits};
+            }
+            if (last_.compare_exchange_weak(last, next.stamp)) [[likely]]
+                return next;
+        }
+        return std::nullopt;
+    }
+
+    // The time of the newest id, or zero.
+    int64_t last_ms() const { return static_cast<int64_t>(last_.load() >> fraction_bits); }
+
+private:
+    std::atomic<uint64_t> last_{0};
+};
+
+} // namespace uuidx

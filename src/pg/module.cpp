@@ -1,0 +1,15 @@
+// Loading the library, at first use or from shared_preload_libraries.
+#include "pg/postgres.hpp"
+
+#include <sodium.h>
+
+extern "C" {
+PG_MODULE_MAGIC;
+
+PGDLLEXPORT void _PG_init(); // NOLINT(bugprone-reserved-identifier): PostgreSQL's name
+}
+
+void _PG_init() {
+    if (sodium_init() < 0)
+        elog(ERROR, "could not initialize libsodium");
+}

@@ -1,0 +1,32 @@
+// The first include of every file that talks to the server.
+//
+// PostgreSQL reports errors by longjmp, so in src/pg no object with a destructor may live across a
+// call into it.
+#pragma once
+
+// PostgreSQL redefines snprintf and its kin as macros; the standard headers must come first.
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <optional>
+#include <span>
+#include <string_view>
+
+// The library is built with hidden symbols. Version 15 does not mark the ones it needs to see.
+#define PGDLLEXPORT __attribute__((visibility("default")))
+
+extern "C" {
+#include "postgres.h"
+
+#include "fmgr.h"
+#include "miscadmin.h"
+#include "utils/builtins.h"
+}
+
+// Heads the definition of a function that SQL can call. Its name starts with uuidx_.
+#define SQL_FUNCTION(name)                                                                         \
+    extern "C" {                                                                                   \
+    PGDLLEXPORT Datum name(PG_FUNCTION_ARGS);                                                      \
+    PG_FUNCTION_INFO_V1(name);                                                                     \
+    }                                                                                              \
+    Datum name(PG_FUNCTION_ARGS)
