@@ -98,8 +98,8 @@ stage() {
             mkdir -p "$root$dir"
             cp -rsn "$dir/." "$root$dir"
             # conda-forge's server has these paths built in instead, with room left to rewrite them.
-            root=$root dir=$dir perl -0777 -pi -e \
-                '$room = length $ENV{root}; s/\Q$ENV{dir}\E\0{$room}(?=\0)/$ENV{root}$ENV{dir}/g' \
+            ROOT=$root DIR=$dir perl -0777 -pi -e \
+                '$room = length $ENV{ROOT}; s/\Q$ENV{DIR}\E\0{$room}(?=\0)/$ENV{ROOT}$ENV{DIR}/g' \
                 "$root$bindir/postgres"
         done
         find "$root" -name 'uuidx*' -type l -delete
