@@ -1,0 +1,62 @@
+// Citus's catalogs are scanned as PostgreSQL scans its own: for any role, under the latest
+// snapshot.
+#include "pg/citus.hpp"
+
+extern "C" {
+#include "access/genam.h"
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/pg_namespace.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+}
+
+namespace uuidx::citus {
+namespace {
+
+// InvalidOid where the database has no Citus.
+Oid find_catalog(const char *name) {
+    return get_relname_relid(name, PG_CATALOG_NAMESPACE);
+}
+
+// The first column, of a type that is passed by value, of the first row that matches the keys.
+std::optional<Datum> first_value(Oid catalog, Oid index, std::span<ScanKeyData> keys) {
+    Relation relation = table_open(catalog, AccessShareLock);
+    SysScanDesc scan = systable_beginscan(relation, index, OidIsValid(index), nullptr,
+                                          static_cast<int>(keys.size()), keys.data());
+    std::optional<Datum> value;
+    if (HeapTuple row = systable_getnext(scan)) {
+        bool is_null;
+        value = heap_getattr(row, 1, RelationGetDescr(relation), &is_null);
+    }
+    systable_endscan(scan);
+    table_close(relation, AccessShareLock);
+    return value;
+}
+
+} // namespace
+
+bool is_distributed(Oid table) {
+    const Oid catalog = find_catalog("pg_dist_partition");
+    if (!OidIsValid(catalog))
+        return false;
+    ScanKeyData key;
+    ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(table));
+    const Oid index = find_catalog("pg_dist_partition_logical_relid_index");
+    return first_value(catalog, index, {&key, 1}).has_value();
+}
+
+std::optional<int> local_group() {
+    const Oid catalog = find_catalog("pg_dist_local_group");
+    if (!OidIsValid(catalog))
+        return std::nullopt;
+    const std::optional<Datum> group = first_value(catalog, InvalidOid, {});
+    if (!group)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("Citus has no group id for this node"),
+                errhint("After pg_upgrade, run citus_finish_pg_upgrade()."));
+    return DatumGetInt32(*group);
+}
+
+} // namespace uuidx::citus
