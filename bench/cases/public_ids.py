@@ -1,0 +1,107 @@
+"""Public ids.
+
+The peer of masking is the pattern it replaces: a second, random column with its own index.
+"""
+
+from harness import Bench, Entry
+from pgserver import value
+
+INSERT_CAP = 2_000_000
+SCAN_CAP = 2_000_000
+LOOKUPS = 50_000
+
+
+def run(bench: Bench) -> None:
+    bench.db.execute("SELECT uuidx_create_key('key')")
+    functions(bench)
+    beside_second_column(bench)
+
+
+def functions(bench: Bench) -> None:
+    rows = min(bench.rows, SCAN_CAP)
+    capped = f", {rows:,} rows" if rows < bench.rows else ""
+    bench.db.execute(f"""
+        CREATE UNLOGGED TABLE ids AS
+        SELECT uuid_v7() AS id, gen_random_uuid() AS public_id,
+               g AS number, uuidx_mask(g, 'key') AS public_number
+        FROM generate_series(1, {rows}::bigint) AS g""")
+    bench.db.execute("VACUUM ids")
+
+    def scan(label: str, call: str) -> Entry:
+        return Entry(label, f"SELECT count({call}) FROM ids")
+
+    bench.race(
+        scan(f"uuidx_mask(uuid){capped}", "uuidx_mask(id, 'key')"),
+        scan(f"uuidx_unmask{capped}", "uuidx_unmask(public_id, 'key')"),
+        scan(f"uuidx_mask(bigint){capped}", "uuidx_mask(number, 'key')"),
+        scan(f"uuidx_unmask_bigint{capped}", "uuidx_unmask_bigint(public_number, 'key')"),
+        peer=scan("gen_random_uuid()", "gen_random_uuid()"),
+        target=4,
+        units=rows,
+    )
+    keys = 20
+    (seconds,) = bench.seconds(
+        Entry(
+            "uuidx_create_key",
+            f"SELECT uuidx_create_key('spare.key' || g) FROM generate_series(1, {keys}) AS g",
+            before="DROP SCHEMA IF EXISTS spare CASCADE; CREATE SCHEMA spare",
+        )
+    )
+    bench.figure("uuidx_create_key", seconds * 1e3 / keys, "ms")
+
+
+def beside_second_column(bench: Bench) -> None:
+    rows = min(bench.rows, INSERT_CAP)
+    capped = f", {rows:,} rows" if rows < bench.rows else ""
+    bench.db.execute("""
+        CREATE TABLE masked (id uuid PRIMARY KEY DEFAULT uuid_v7(), n int);
+        CREATE TABLE two_columns (id uuid PRIMARY KEY DEFAULT uuid_v7(), n int,
+                                  public_id uuid NOT NULL UNIQUE DEFAULT gen_random_uuid())""")
+
+    def insert(label: str, table: str, public_id: str) -> Entry:
+        return Entry(
+            label,
+            f"""WITH new AS (INSERT INTO {table} (n) SELECT generate_series(1, {rows})
+                             RETURNING {public_id} AS public_id)
+                SELECT count(public_id) FROM new""",
+            before=f"TRUNCATE {table}",
+        )
+
+    bench.race(
+        insert(f"insert, returning the public id{capped}", "masked", "uuidx_mask(id, 'key')"),
+        peer=insert("second random column", "two_columns", "public_id"),
+        units=rows,
+    )
+    ours, peer = (
+        value(bench.db, "SELECT pg_total_relation_size(%s)", table) / rows
+        for table in ("masked", "two_columns")
+    )
+    bench.figure("table and index with masking", ours, "bytes per row")
+    bench.figure("table and indexes with a second column", peer, "bytes per row")
+    bench.figure("disk saved", 100 * (1 - ours / peer), "%")
+
+    lookups = min(rows, LOOKUPS)
+
+    def look_up(label: str, table: str, public_id: str, condition: str) -> Entry:
+        bench.db.execute(f"""
+            CREATE TABLE {table}_links AS
+            SELECT {public_id} AS link FROM {table} ORDER BY random() LIMIT {lookups}""")
+        return Entry(
+            label,
+            f"""DO $$ DECLARE wanted uuid; BEGIN
+                    FOR wanted IN SELECT link FROM {table}_links LOOP
+                        PERFORM n FROM {table} WHERE {condition};
+                    END LOOP;
+                END $$""",
+        )
+
+    bench.race(
+        look_up(
+            "one row by its public id",
+            "masked",
+            "uuidx_mask(id, 'key')",
+            "id = uuidx_unmask(wanted, 'key')",
+        ),
+        peer=look_up("second random column", "two_columns", "public_id", "public_id = wanted"),
+        units=lookups,
+    )

@@ -1,0 +1,182 @@
+// Creating, recognizing, reading and guarding the table of a key.
+#include "pg/public_ids/key_table.hpp"
+
+#include "pg/compat.hpp"
+
+extern "C" {
+#include "access/relation.h"
+#include "catalog/namespace.h"
+#include "catalog/objectaddress.h"
+#include "catalog/pg_type.h"
+#include "commands/trigger.h"
+#include "executor/spi.h"
+#include "nodes/makefuncs.h"
+#include "parser/parse_func.h"
+#include "parser/parse_type.h"
+#include "utils/acl.h"
+#include "utils/guc.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/varlena.h"
+}
+
+using namespace uuidx;
+
+namespace {
+
+List *internal_name(const char *name) {
+    return lappend(lappend(NIL, makeString(pstrdup("uuidx_internal"))), makeString(pstrdup(name)));
+}
+
+// Only a table's owner can give it a column of our type, so no one else can pass a table off as a
+// key to have it read past its row security. The guard is what lets sessions keep the secret.
+bool is_key(Relation table) {
+    if (table->rd_rel->relkind != RELKIND_RELATION || !table->rd_rel->relrowsecurity ||
+        table->trigdesc == nullptr)
+        return false;
+
+    const Oid guard = LookupFuncName(internal_name("guard_key"), 0, nullptr, false);
+    const Oid type = typenameTypeId(nullptr, makeTypeNameFromNameList(internal_name("key_secret")));
+    const Oid relid = RelationGetRelid(table);
+    return get_atttype(relid, get_attnum(relid, "secret")) == type &&
+           std::ranges::any_of(std::span(table->trigdesc->triggers, table->trigdesc->numtriggers),
+                               [guard](const Trigger &trigger) {
+                                   return trigger.tgfoid == guard &&
+                                          trigger.tgenabled != TRIGGER_DISABLED;
+                               });
+}
+
+// Whether this session runs a part of another Citus node's query. Citus itself goes by this name.
+bool serving_citus_node() {
+    return std::string_view(application_name).starts_with("citus_internal");
+}
+
+// The query was written against another node's key. A table of this node alone may have the same
+// name or OID and yet another secret.
+void require_reference_table(Relation table) {
+    const char *query = psprintf("SELECT FROM pg_catalog.pg_dist_partition "
+                                 "WHERE logicalrelid OPERATOR(pg_catalog.=) '%u'::pg_catalog.oid "
+                                 "AND repmodel OPERATOR(pg_catalog.=) 't'",
+                                 RelationGetRelid(table));
+    if (SPI_execute(query, true, 1) != SPI_OK_SELECT || SPI_processed == 0)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("key \"%s\" is local to one node of the cluster",
+                       RelationGetRelationName(table)),
+                errhint("Create the key on the coordinator and make it a reference table."));
+}
+
+// Reads as the owner, whom row security lets through. An error undoes the change of user.
+Secret select_secret(Relation table) {
+    Oid caller;
+    int context;
+    GetUserIdAndSecContext(&caller, &context);
+    SetUserIdAndSecContext(table->rd_rel->relowner, context | SECURITY_LOCAL_USERID_CHANGE |
+                                                        SECURITY_RESTRICTED_OPERATION |
+                                                        SECURITY_NOFORCE_RLS);
+    const int settings = NewGUCNestLevel();
+    const auto set = [](const char *name, const char *value) {
+        set_config_option(name, value, PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+    };
+    set("search_path", "pg_catalog, pg_temp");
+    // Citus takes any read of a reference table from within a shard's query for a distributed one.
+    if (GetConfigOption("citus.allow_nested_distributed_execution", true, false))
+        set("citus.allow_nested_distributed_execution", "on");
+
+    const char *name = RelationGetRelationName(table);
+    const char *schema = get_namespace_name(RelationGetNamespace(table));
+    SPI_execute(psprintf("SELECT secret FROM ONLY %s WHERE octet_length(secret) = %zu",
+                         quote_qualified_identifier(schema, name), secret_size),
+                true, 2);
+    AtEOXact_GUC(false, settings);
+    SetUserIdAndSecContext(caller, context);
+
+    if (SPI_processed != 1)
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("key \"%s\" does not hold exactly one secret", name),
+                errhint("A key that was restored without its data is empty."));
+    bool is_null;
+    const bytea *secret =
+        DatumGetByteaPP(SPI_getbinval(SPI_tuptable->vals[0], SPI_tuptable->tupdesc, 1, &is_null));
+    return Secret(reinterpret_cast<const uint8_t *>(VARDATA_ANY(secret)), secret_size);
+}
+
+// The server logs no parameter that comes from a hook, and puts none into a plan unless it is
+// marked constant. So auto_explain cannot show the secret.
+void insert_secret(const char *table, Secret secret) {
+    ParamExternData parameter{};
+    parameter.ptype = BYTEAOID;
+    parameter.value = PointerGetDatum(
+        cstring_to_text_with_len(reinterpret_cast<const char *>(secret.data()), secret_size));
+
+    SPIExecuteOptions options{};
+    options.params = makeParamList(0);
+    options.params->numParams = 1;
+    options.params->paramFetchArg = &parameter;
+    options.params->paramFetch = [](ParamListInfo params, int, bool, ParamExternData *) {
+        return static_cast<ParamExternData *>(params->paramFetchArg);
+    };
+    SPI_execute_extended(psprintf("INSERT INTO %s (secret) VALUES ($1)", table), &options);
+}
+
+} // namespace
+
+Oid uuidx::create_key_table(text *name, Secret secret) {
+    RangeVar *key = makeRangeVarFromNameList(textToQualifiedNameList(name));
+    // Also when it is in a later schema of the search path: the new key would take over its name.
+    if (OidIsValid(RangeVarGetRelid(key, NoLock, true)))
+        ereport(ERROR, errcode(ERRCODE_DUPLICATE_TABLE),
+                errmsg("relation \"%s\" already exists", key->relname));
+    const Oid schema = RangeVarGetCreationNamespace(key);
+    if (isAnyTempNamespace(schema))
+        ereport(ERROR, errcode(ERRCODE_INVALID_TABLE_DEFINITION),
+                errmsg("cannot create a key in a temporary schema"));
+
+    const char *table = quote_qualified_identifier(get_namespace_name(schema), key->relname);
+    SPI_connect();
+    SPI_execute(psprintf("SELECT uuidx_internal.create_empty_key(%s)", quote_literal_cstr(table)),
+                false, 0);
+    insert_secret(table, secret);
+    SPI_finish();
+    return get_relname_relid(key->relname, schema);
+}
+
+MaskingKey uuidx::read_key_table(Oid relid) {
+    Relation table = try_relation_open(relid, AccessShareLock);
+    if (table == nullptr)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+                errmsg("key with OID %u does not exist", relid));
+    const char *name = RelationGetRelationName(table);
+    if (!is_key(table))
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("\"%s\" is not a key", name),
+                errhint("Keys are made by uuidx_create_key(), and work while their trigger and row "
+                        "security are enabled."));
+    if (pg_class_aclcheck(relid, GetUserId(), ACL_SELECT) != ACLCHECK_OK)
+        aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, name);
+
+    SPI_connect();
+    if (serving_citus_node())
+        require_reference_table(table);
+    const MaskingKey key(select_secret(table));
+    SPI_finish();
+    relation_close(table, NoLock);
+    return key;
+}
+
+// Row security does not stop TRUNCATE, nor the owner's slip. The owner may fill an empty key, as a
+// restore does; the primary key refuses a second row.
+SQL_FUNCTION(uuidx_guard_key) {
+    if (!CALLED_AS_TRIGGER(fcinfo))
+        ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
+                errmsg("function \"guard_key\" was not called by trigger manager"));
+    const auto *trigger = reinterpret_cast<TriggerData *>(fcinfo->context);
+    if (!TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
+        ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+                errmsg("cannot change key \"%s\"", RelationGetRelationName(trigger->tg_relation)),
+                errdetail("The public ids made with it would no longer lead to their rows."),
+                errhint("Its owner can drop it."));
+
+    // Should the insert roll back, this makes the session forget the secret.
+    CacheInvalidateRelcache(trigger->tg_relation);
+    return PointerGetDatum(nullptr);
+}

@@ -1,0 +1,77 @@
+-- Public ids: a keyed, reversible mapping from version 7 UUIDs and bigints to version 4 UUIDs.
+
+CREATE DOMAIN uuidx_internal.key_secret AS pg_catalog.bytea
+    CHECK (pg_catalog.octet_length(VALUE) = 32);
+COMMENT ON DOMAIN uuidx_internal.key_secret IS 'secret of a key; marks its table as a key';
+
+CREATE FUNCTION uuidx_internal.guard_key() RETURNS trigger
+    AS 'MODULE_PATHNAME', 'uuidx_guard_key' LANGUAGE C;
+COMMENT ON FUNCTION uuidx_internal.guard_key() IS 'trigger that keeps a key from changing';
+
+CREATE FUNCTION uuidx_internal.create_empty_key(quoted_name text) RETURNS void
+    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
+AS $$
+DECLARE
+    grantee text;
+BEGIN
+    -- Row security with no policy hides the row from all but the owner, whatever is granted.
+    EXECUTE format($ddl$
+        CREATE TABLE %1$s (
+            only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+            secret uuidx_internal.key_secret NOT NULL
+        );
+        ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY;
+        ALTER TABLE %1$s ALTER secret SET STATISTICS 0;
+        CREATE TRIGGER uuidx_guard_key BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %1$s
+            FOR EACH STATEMENT EXECUTE FUNCTION uuidx_internal.guard_key();
+        ALTER TABLE %1$s ENABLE ALWAYS TRIGGER uuidx_guard_key;
+        COMMENT ON TABLE %1$s IS 'uuidx key for public ids';
+        GRANT ALL ON %1$s TO CURRENT_USER
+    $ddl$, quoted_name);
+
+    FOR grantee IN
+        SELECT DISTINCT CASE acl.grantee WHEN 0 THEN 'PUBLIC' ELSE acl.grantee::regrole::text END
+        FROM pg_class, aclexplode(relacl) AS acl
+        WHERE oid = quoted_name::regclass AND acl.grantee <> relowner
+    LOOP
+        EXECUTE format('REVOKE ALL ON %s FROM %s', quoted_name, grantee);
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION uuidx_internal.create_empty_key(text) IS
+    'creates the table of a key, without what default privileges would grant';
+
+-- Not STRICT, and with no default: a secret that is null by mistake must not become a random one.
+CREATE FUNCTION uuidx_create_key(name text) RETURNS regclass
+    AS 'MODULE_PATHNAME', 'uuidx_create_key' LANGUAGE C VOLATILE;
+COMMENT ON FUNCTION uuidx_create_key(text) IS 'creates a key for public ids, with a random secret';
+
+CREATE FUNCTION uuidx_create_key(name text, secret bytea) RETURNS regclass
+    AS 'MODULE_PATHNAME', 'uuidx_create_key' LANGUAGE C VOLATILE;
+COMMENT ON FUNCTION uuidx_create_key(text, bytea) IS
+    'creates a key for public ids, with the given secret of 32 bytes';
+
+CREATE FUNCTION uuidx_mask(id uuid, key regclass) RETURNS uuid
+    AS 'MODULE_PATHNAME', 'uuidx_mask_uuid' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION uuidx_mask(uuid, regclass) IS 'public id of a version 7 UUID';
+
+CREATE FUNCTION uuidx_mask(id bigint, key regclass) RETURNS uuid
+    AS 'MODULE_PATHNAME', 'uuidx_mask_bigint' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION uuidx_mask(bigint, regclass) IS 'public id of a bigint';
+
+-- Without this one, an untyped literal or parameter would be ambiguous.
+CREATE FUNCTION uuidx_mask(id text, key regclass) RETURNS uuid
+    AS 'MODULE_PATHNAME', 'uuidx_mask_text' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION uuidx_mask(text, regclass) IS
+    'public id of a version 7 UUID or a bigint, given as text';
+
+CREATE FUNCTION uuidx_unmask(public_id uuid, key regclass) RETURNS uuid
+    AS 'MODULE_PATHNAME', 'uuidx_unmask' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION uuidx_unmask(uuid, regclass) IS
+    'version 7 UUID behind a public id, or NULL if that is not version 4';
+
+CREATE FUNCTION uuidx_unmask_bigint(public_id uuid, key regclass) RETURNS bigint
+    AS 'MODULE_PATHNAME', 'uuidx_unmask_bigint' LANGUAGE C STABLE STRICT PARALLEL SAFE COST 5;
+COMMENT ON FUNCTION uuidx_unmask_bigint(uuid, regclass) IS
+    'bigint behind a public id, or NULL if this key did not make it';
+
