@@ -12,7 +12,7 @@ PG_CXXFLAGS = -std=c++20 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvis
 	-fno-plt -Wextra -Wno-unused-parameter -Wno-register $(if $(WERROR),-Werror)
 
 # The install script: the topics that others build on, then the rest by name, then the grants.
-SQL_FIRST = $(wildcard $(patsubst %,src/sql/%.sql,schema uuid_v7 ulid objectid snowflake))
+SQL_FIRST = $(wildcard $(patsubst %,src/sql/%.sql,schema generators uuid_v7 ulid objectid snowflake))
 SQL_LAST = src/sql/privileges.sql
 SQL = $(SQL_FIRST) $(filter-out $(SQL_FIRST) $(SQL_LAST),$(sort $(wildcard src/sql/*.sql))) $(SQL_LAST)
 DATA_built = uuidx--$(EXTVERSION).sql

@@ -3,6 +3,9 @@
 
 #include <sodium.h>
 
+#include "pg/node.hpp"
+#include "pg/yugabyte.hpp"
+
 extern "C" {
 PG_MODULE_MAGIC;
 
@@ -10,6 +13,8 @@ PGDLLEXPORT void _PG_init(); // NOLINT(bugprone-reserved-identifier): PostgreSQL
 }
 
 void _PG_init() {
+    uuidx::yugabyte::check_build();
     if (sodium_init() < 0)
         elog(ERROR, "could not initialize libsodium");
+    uuidx::define_node_setting();
 }

@@ -1,0 +1,115 @@
+// The mark lives in a sequence, because a sequence ignores rollbacks and yet reaches standbys and
+// dumps. We flush its WAL ourselves: the transaction may never commit, or commit asynchronously.
+//
+// Shared memory remembers what we last wrote there. Any other value is from elsewhere: an earlier
+// run of the server, a template, a restore. Ids that we never saw may lie anywhere below it, so the
+// generators skip to it. If it is lower than ours, ours is written back.
+#include "pg/mark.hpp"
+
+#include "pg/clock.hpp"
+
+extern "C" {
+#include "access/xlog.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_authid.h"
+#include "catalog/pg_class.h"
+#include "storage/lmgr.h"
+#include "utils/lsyscache.h"
+}
+
+namespace uuidx::mark {
+namespace {
+
+// A renewal costs a flush, and a restart skips what is left of it.
+constexpr int64_t lead_over_clock_ms = 1000;
+constexpr int64_t max_lead_over_ids_ms = 250;
+
+Oid sequence_oid() {
+    const Oid sequence = get_relname_relid("mark", get_namespace_oid("uuidx_internal", false));
+    if (!OidIsValid(sequence))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+                errmsg("sequence \"uuidx_internal.mark\" does not exist"));
+    return sequence;
+}
+
+// Zero until it is first set.
+int64_t read(Oid sequence) {
+    LOCAL_FCINFO(call, 1);
+    InitFunctionCallInfoData(*call, nullptr, 1, InvalidOid, nullptr, nullptr);
+    call->args[0] = {ObjectIdGetDatum(sequence), false};
+    const Datum value = pg_sequence_last_value(call);
+    return call->isnull ? 0 : DatumGetInt64(value);
+}
+
+// Any role's ids renew the mark, though it may not write the sequence itself.
+void write(Oid sequence, int64_t mark_ms) {
+    Oid user;
+    int context;
+    GetUserIdAndSecContext(&user, &context);
+    SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID, context | SECURITY_LOCAL_USERID_CHANGE);
+    DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(mark_ms));
+    SetUserIdAndSecContext(user, context);
+}
+
+void skip_to(DatabaseState &state, int64_t unix_ms) {
+    state.snowflakes.raise(unix_ms);
+    state.rowids.raise(unix_ms);
+    state.skipped_to = std::max(state.skipped_to, unix_ms);
+}
+
+// Brings sequence and shared memory into agreement, with the durable mark at least at wanted_ms().
+// That is asked under the lock, as another backend may have done the work while we waited.
+template <typename Wanted>
+void reconcile(DatabaseState &state, Wanted wanted_ms) {
+    // Wait for the sequence first, so that the holder of our lock never waits for a transaction.
+    const Oid sequence = sequence_oid();
+    LockRelationOid(sequence, RowExclusiveLock);
+    LockDatabaseObject(RelationRelationId, sequence, 0, ExclusiveLock);
+
+    const int64_t found = read(sequence);
+    if (found != state.known_mark)
+        skip_to(state, found);
+
+    const int64_t wanted = std::min(wanted_ms(), end_of_marks_ms);
+    const int64_t mark = std::max({found, state.known_mark.load(), wanted});
+    const bool must_write = mark > found || wanted > state.durable_mark;
+    if (must_write)
+        write(sequence, mark);
+    state.known_mark = mark;
+    if (must_write) {
+        XLogFlush(XactLastRecEnd);
+        state.durable_mark = mark;
+    }
+    UnlockDatabaseObject(RelationRelationId, sequence, 0, ExclusiveLock);
+}
+
+} // namespace
+
+int64_t read() {
+    return read(sequence_oid());
+}
+
+void check(DatabaseState &state) {
+    if (read() != state.known_mark)
+        reconcile(state, [] { return int64_t{0}; });
+}
+
+void renew(DatabaseState &state, int64_t needed_ms) {
+    reconcile(state, [&] {
+        if (needed_ms < state.durable_mark)
+            return int64_t{0};
+        // Ids can be ahead of the clock. The lead over them starts small and doubles, so that
+        // restarts in quick succession do not push them further.
+        const int64_t lead = std::clamp<int64_t>(needed_ms - state.skipped_to, 1, max_lead_over_ids_ms);
+        return std::max(wall_clock().unix_ms() + lead_over_clock_ms, needed_ms + lead);
+    });
+}
+
+void advance(DatabaseState &state, int64_t floor_ms) {
+    reconcile(state, [&] {
+        skip_to(state, floor_ms);
+        return floor_ms;
+    });
+}
+
+} // namespace uuidx::mark

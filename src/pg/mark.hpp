@@ -1,0 +1,21 @@
+// The durable mark: a time, in Unix milliseconds, that no snowflake or rowid of this database has
+// reached.
+#pragma once
+
+#include "pg/shared.hpp"
+
+namespace uuidx::mark {
+
+// What the sequence holds now.
+int64_t read();
+
+// Takes in any change that was made to the sequence behind the generators' backs.
+void check(DatabaseState &state);
+
+// Returns once ids of that millisecond may be made.
+void renew(DatabaseState &state, int64_t needed_ms);
+
+// Returns once no later id can be earlier than that, even after a crash.
+void advance(DatabaseState &state, int64_t floor_ms);
+
+} // namespace uuidx::mark
