@@ -1,0 +1,50 @@
+"""Generators."""
+
+from harness import Bench, Entry
+
+from pgserver import value
+
+
+def run(bench: Bench) -> None:
+    def select(call: str) -> Entry:
+        # A burst may borrow a second; each one starts with none borrowed.
+        rest = "SELECT pg_sleep_for(max(ahead)) FROM uuidx_status()"
+        return Entry(f"SELECT {call}", f"SELECT count({call}) FROM {bench.series}", rest)
+
+    def create(table: str, key: str) -> str:
+        return f"DROP TABLE IF EXISTS {table}; CREATE TABLE {table} (id {key} PRIMARY KEY, n integer)"
+
+    def insert(table: str, kind: str, call: str) -> Entry:
+        statement = f"INSERT INTO {table} (n) SELECT g FROM {bench.series}"
+        return Entry(f"INSERT, {call}", statement, create(table, f"{kind} DEFAULT {call}"))
+
+    def copy(kind: str, call: str) -> Entry:
+        def load() -> None:
+            with bench.db.cursor().copy("COPY copied (n) FROM STDIN") as stream:
+                stream.write(b"1\n" * bench.rows)
+
+        return Entry(f"COPY, {call}", load, create("copied", f"{kind} DEFAULT {call}"))
+
+    bench.db.execute("CREATE SEQUENCE s")
+    nextval = "nextval('s')"
+    # Past some millions, a burst of snowflakes runs at the format's rate.
+    is_burst = bench.rows <= 4_000_000
+
+    bench.race(select("uuid_v7()"), select("ulid()"), peer=select(bench.core_v7), target=10)
+    bench.race(select("snowflake()"), peer=select(nextval), target=3 if is_burst else None)
+    # A function that only returns what it has: the cost of the statement around it.
+    floor = "txid_current()"
+    bench.figure("SELECT of a trivial function (the floor)", bench.seconds(select(floor))[0] * 1e9 / bench.rows, "ns")
+
+    peer = insert("peer", "uuid", bench.core_v7)
+    bench.race(insert("ours", "uuid", "uuid_v7()"), peer=peer, target=1.5)
+    sizes = "SELECT 100.0 * pg_relation_size('ours_pkey') / pg_relation_size('peer_pkey')"
+    bench.figure(f"index size beside {bench.core_v7}'s", float(value(bench.db, sizes)), "%")
+    bench.race(insert("ours", "bigint", "snowflake()"), peer=insert("peer", "bigint", nextval))
+    bench.race(copy("uuid", "uuid_v7()"), copy("ulid", "ulid()"), peer=copy("uuid", bench.core_v7))
+
+    calls = 2000
+    status = f"SELECT count(*) FROM generate_series(1, {calls}) AS g, LATERAL (SELECT count(*) FROM uuidx_status() WHERE g > 0) AS s"
+    bench.figure("uuidx_status()", bench.seconds(Entry("", status))[0] * 1e6 / calls, "µs")
+    advance = "SELECT uuidx_advance(mark) FROM uuidx_status() WHERE generator = 'snowflake'"
+    bench.figure("uuidx_advance(), with its flush", bench.seconds(Entry("", advance))[0] * 1e6, "µs")
