@@ -24,7 +24,9 @@ def latencies(bench: Bench, statements: Sequence[str], *options: str) -> list[La
             script.write_text(statement)
         files = [f"--file={script}" for script in scripts]
         log = f"--log-prefix={name}/log"
-        bench.server.run("pgbench", "-nl", "-Mprepared", log, *files, *options, bench.db.info.dbname)
+        bench.server.run(
+            "pgbench", "-nl", "-Mprepared", log, *files, *options, bench.db.info.dbname
+        )
         for path in Path(name).glob("log.*"):
             for line in path.read_text().splitlines():
                 # Under --rate the latency includes the lag behind the schedule, in a last field.
@@ -32,6 +34,9 @@ def latencies(bench: Bench, statements: Sequence[str], *options: str) -> list[La
                 samples[script_number].append(latency_us - sum(lag_us))
     # pgbench logs whole microseconds; median_grouped() interpolates within the middle one.
     return [
-        Latency(statistics.median_grouped(us) * 1000, statistics.quantiles(us, n=100, method="inclusive")[98] * 1000)
+        Latency(
+            statistics.median_grouped(us) * 1000,
+            statistics.quantiles(us, n=100, method="inclusive")[98] * 1000,
+        )
         for us in samples
     ]

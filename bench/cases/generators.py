@@ -1,7 +1,6 @@
 """Generators."""
 
 from harness import Bench, Entry
-
 from pgserver import value
 
 
@@ -12,7 +11,9 @@ def run(bench: Bench) -> None:
         return Entry(f"SELECT {call}", f"SELECT count({call}) FROM {bench.series}", rest)
 
     def create(table: str, key: str) -> str:
-        return f"DROP TABLE IF EXISTS {table}; CREATE TABLE {table} (id {key} PRIMARY KEY, n integer)"
+        return (
+            f"DROP TABLE IF EXISTS {table}; CREATE TABLE {table} (id {key} PRIMARY KEY, n integer)"
+        )
 
     def insert(table: str, kind: str, call: str) -> Entry:
         statement = f"INSERT INTO {table} (n) SELECT g FROM {bench.series}"
@@ -32,9 +33,8 @@ def run(bench: Bench) -> None:
 
     bench.race(select("uuid_v7()"), select("ulid()"), peer=select(bench.core_v7), target=10)
     bench.race(select("snowflake()"), peer=select(nextval), target=3 if is_burst else None)
-    # A function that only returns what it has: the cost of the statement around it.
-    floor = "txid_current()"
-    bench.figure("SELECT of a trivial function (the floor)", bench.seconds(select(floor))[0] * 1e9 / bench.rows, "ns")
+    # The floor: the statement itself, and the one clock reading that every id needs.
+    bench.race(select("uuid_v7()"), peer=select("clock_timestamp()"))
 
     peer = insert("peer", "uuid", bench.core_v7)
     bench.race(insert("ours", "uuid", "uuid_v7()"), peer=peer, target=1.5)
@@ -43,8 +43,8 @@ def run(bench: Bench) -> None:
     bench.race(insert("ours", "bigint", "snowflake()"), peer=insert("peer", "bigint", nextval))
     bench.race(copy("uuid", "uuid_v7()"), copy("ulid", "ulid()"), peer=copy("uuid", bench.core_v7))
 
-    calls = 2000
-    status = f"SELECT count(*) FROM generate_series(1, {calls}) AS g, LATERAL (SELECT count(*) FROM uuidx_status() WHERE g > 0) AS s"
-    bench.figure("uuidx_status()", bench.seconds(Entry("", status))[0] * 1e6 / calls, "µs")
-    advance = "SELECT uuidx_advance(mark) FROM uuidx_status() WHERE generator = 'snowflake'"
-    bench.figure("uuidx_advance(), with its flush", bench.seconds(Entry("", advance))[0] * 1e6, "µs")
+    status = "SELECT * FROM uuidx_status()"
+    advance = f"SELECT uuidx_advance(mark) FROM ({status}) AS s WHERE generator = 'snowflake'"
+    calls = Entry("uuidx_status()", status), Entry("uuidx_advance()", advance)
+    for call, seconds in zip(calls, bench.seconds(*calls), strict=True):
+        bench.figure(f"one call of {call.label}", seconds * 1e6, "µs")

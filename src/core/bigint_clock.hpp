@@ -66,8 +66,9 @@ public:
                     return {Attempt::too_fast, wait};
             }
 
-            const uint64_t id = same_tick ? last + (uint64_t{1} << Layout::counter_shift)
-                                          : static_cast<uint64_t>(tick) << Layout::tick_shift | node;
+            const uint64_t id = same_tick
+                                    ? last + (uint64_t{1} << Layout::counter_shift)
+                                    : static_cast<uint64_t>(tick) << Layout::tick_shift | node;
             if (last_.compare_exchange_strong(last, id)) [[likely]]
                 return {Attempt::made, static_cast<int64_t>(id - start_of(request.epoch_ms))};
         }

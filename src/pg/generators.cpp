@@ -49,7 +49,9 @@ int64_t next_bigint(FunctionCallInfo fcinfo, const char *function,
     DatabaseState &state = *static_cast<DatabaseState *>(fcinfo->flinfo->fn_extra);
 
     for (;;) {
-        const auto [outcome, value] = (state.*clock).next({wall_clock(), state.node, epoch_ms, state.durable_mark}, monotonic_us);
+        const auto [outcome, value] =
+            (state.*clock)
+                .next({wall_clock(), state.node, epoch_ms, state.durable_mark}, monotonic_us);
         switch (outcome) {
         case Attempt::made:
             return value;
@@ -80,8 +82,12 @@ SQL_FUNCTION(uuidx_uuid_v7) {
     if (!tick) [[unlikely]]
         report_out_of_range("a UUID or ULID");
     if (tick->stepped_back_ms) [[unlikely]]
-        ereport(LOG, errmsg("the clock went back by %.3f seconds", static_cast<double>(tick->stepped_back_ms) / 1000),
-                errdetail("New UUIDs and ULIDs follow the clock, and sort before those made just before the step."));
+        ereport(
+            LOG,
+            errmsg("the clock went back by %.3f seconds",
+                   static_cast<double>(tick->stepped_back_ms) / 1000),
+            errdetail(
+                "New UUIDs and ULIDs follow the clock, and sort before those made just before the step."));
     return id128_to_datum(UuidClock::id_of(tick->stamp, random_word()));
 }
 
@@ -95,5 +101,6 @@ SQL_FUNCTION(uuidx_unique_rowid) {
 }
 
 SQL_FUNCTION(uuidx_unordered_unique_rowid) {
-    PG_RETURN_INT64(scatter_rowid(next_bigint(fcinfo, "unordered_unique_rowid()", &DatabaseState::rowids)));
+    PG_RETURN_INT64(
+        scatter_rowid(next_bigint(fcinfo, "unordered_unique_rowid()", &DatabaseState::rowids)));
 }

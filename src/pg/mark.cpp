@@ -100,7 +100,8 @@ void renew(DatabaseState &state, int64_t needed_ms) {
             return int64_t{0};
         // Ids can be ahead of the clock. The lead over them starts small and doubles, so that
         // restarts in quick succession do not push them further.
-        const int64_t lead = std::clamp<int64_t>(needed_ms - state.skipped_to, 1, max_lead_over_ids_ms);
+        const int64_t lead =
+            std::clamp<int64_t>(needed_ms - state.skipped_to, 1, max_lead_over_ids_ms);
         return std::max(wall_clock().unix_ms() + lead_over_clock_ms, needed_ms + lead);
     });
 }

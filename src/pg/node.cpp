@@ -56,7 +56,8 @@ int derived_number() {
     else
         timeline = GetWALInsertionTimeLine();
     constexpr int choices = max_node + 1 - first_derived_node;
-    return first_derived_node + static_cast<int>((GetSystemIdentifier() % 65521 + timeline) % choices);
+    return first_derived_node +
+           static_cast<int>((GetSystemIdentifier() % 65521 + timeline) % choices);
 }
 
 } // namespace
@@ -72,26 +73,32 @@ void define_node_setting() {
     MarkGUCPrefixReserved("uuidx");
 }
 
-Node configured_node() {
+NodeNumber configured_node() {
     if (setting_was_hidden)
-        ereport(ERROR, errcode(ERRCODE_CANT_CHANGE_RUNTIME_PARAM),
-                errmsg("parameter \"%s\" can be set only in the server's configuration", setting_name),
-                errdetail("A session, role or database setting hides the server's value."),
-                errhint("Remove that setting (SET, PGOPTIONS, ALTER ROLE or ALTER DATABASE), and connect again."));
+        ereport(
+            ERROR, errcode(ERRCODE_CANT_CHANGE_RUNTIME_PARAM),
+            errmsg("parameter \"%s\" can be set only in the server's configuration", setting_name),
+            errdetail("A session, role or database setting hides the server's value."),
+            errhint(
+                "Remove that setting (SET, PGOPTIONS, ALTER ROLE or ALTER DATABASE), and connect again."));
     if (setting)
         return {parse_setting(), "setting"};
 
     if (const std::optional<int> group = citus::local_group()) {
         if (*group > max_citus_node)
-            ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                    errmsg("Citus group id %d is too large for a node number", *group),
-                    errhint("Set \"%s\" on this node to a number from 0 to %d that no other node has.", setting_name, max_citus_node));
+            ereport(
+                ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("Citus group id %d is too large for a node number", *group),
+                errhint("Set \"%s\" on this node to a number from 0 to %d that no other node has.",
+                        setting_name, max_citus_node));
         return {*group, "citus"};
     }
     if (yugabyte::running())
-        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("parameter \"%s\" must be set on YugabyteDB", setting_name),
-                errhint("Give each yb-tserver its own number from 0 to 255: --ysql_pg_conf_csv=%s=1", setting_name));
+        ereport(
+            ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("parameter \"%s\" must be set on YugabyteDB", setting_name),
+            errhint("Give each yb-tserver its own number from 0 to 255: --ysql_pg_conf_csv=%s=1",
+                    setting_name));
     return {derived_number(), "derived"};
 }
 

@@ -5,7 +5,7 @@
 
 namespace uuidx {
 
-struct Node {
+struct NodeNumber {
     int number;
     const char *source; // as uuidx_status() shows it: "setting", "citus" or "derived"
 };
@@ -14,6 +14,6 @@ struct Node {
 void define_node_setting();
 
 // The node number as this session's configuration has it. Raises an error if there is none.
-Node configured_node();
+NodeNumber configured_node();
 
 } // namespace uuidx

@@ -18,7 +18,7 @@ SQL_FUNCTION(uuidx_status) {
     InitMaterializedSRF(fcinfo, 0);
     const auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
 
-    const Node node = configured_node();
+    const NodeNumber node = configured_node();
     const DatabaseState &state = database_state();
     const int64_t mark_ms = mark::read();
     const int64_t pending_skip_ms = mark_ms != state.known_mark ? mark_ms : 0;
@@ -45,13 +45,15 @@ SQL_FUNCTION(uuidx_advance) {
                 errmsg("must be owner of the database to call uuidx_advance()"));
     PreventCommandIfReadOnly("uuidx_advance()");
 
-    constexpr auto end_ms = static_cast<int64_t>(SnowflakeLayout::default_epoch_ms + BigintClock<SnowflakeLayout>::span_ms);
+    constexpr auto end_ms = static_cast<int64_t>(SnowflakeLayout::default_epoch_ms +
+                                                 BigintClock<SnowflakeLayout>::span_ms);
     const TimestampTz time = PG_GETARG_TIMESTAMPTZ(0);
     const int64_t floor_ms = to_instant(time).unix_ms() + 1;
     if (TIMESTAMP_NOT_FINITE(time) || floor_ms >= end_ms)
         ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
                 errmsg("time is out of range for uuidx_advance()"),
-                errdetail("It must be finite and before %s, where snowflakes end.", timestamptz_to_str(from_unix_ms(end_ms - 1))));
+                errdetail("It must be finite and before %s, where snowflakes end.",
+                          timestamptz_to_str(from_unix_ms(end_ms - 1))));
 
     mark::advance(database_state(), floor_ms);
     PG_RETURN_VOID();

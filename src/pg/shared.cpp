@@ -28,7 +28,8 @@ Segment &segment() {
     if (!mapped) {
         const size_t size = sizeof(Segment) + MaxBackends * sizeof(DatabaseState);
         mapped = static_cast<Segment *>(compat::named_segment("uuidx", size, [](void *memory) {
-            for (DatabaseState &state : std::construct_at(static_cast<Segment *>(memory))->databases())
+            for (DatabaseState &state :
+                 std::construct_at(static_cast<Segment *>(memory))->databases())
                 std::construct_at(&state);
         }));
     }

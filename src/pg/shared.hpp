@@ -21,7 +21,7 @@ struct alignas(64) DatabaseState {
     // See mark.cpp, which changes these under its lock. Times are Unix milliseconds.
     std::atomic<int64_t> durable_mark{0}; // is on disk: ids may be made below it
     std::atomic<int64_t> known_mark{0};   // should be in the sequence
-    int64_t skipped_to = 0; // the last time that the generators had to skip to
+    int64_t skipped_to = 0;               // the last time that the generators had to skip to
 
     std::atomic<int> node{-1};
     Oid database = InvalidOid;

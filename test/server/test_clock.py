@@ -4,8 +4,8 @@ from datetime import timedelta
 
 import psycopg
 import pytest
-from ids import DURABLE, GENERATORS, Witness, clock_ms, make, unix_ms
 
+from ids import DURABLE, GENERATORS, Witness, clock_ms, make, unix_ms
 from pgserver import value
 
 UUIDS = ["uuid_v7", "ulid"]
@@ -97,9 +97,7 @@ def test_documented_way_back_from_a_clock_far_in_the_future(faked):
     server.set_clock("+10y")
     Witness().check(conn)
     server.set_clock("+0")
-    conn.execute(
-        "SELECT setval('uuidx_internal.mark', (extract(epoch FROM now()) * 1000)::bigint)"
-    )
+    conn.execute("SELECT setval('uuidx_internal.mark', (extract(epoch FROM now()) * 1000)::bigint)")
     server.restart()
     with server.connect("app") as conn:
         assert unix_ms("snowflake", make(conn, "snowflake")[0]) <= clock_ms(conn)

@@ -3,8 +3,8 @@
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from ids import GENERATORS, is_rising, make
 
+from ids import GENERATORS, is_rising, make
 from pgserver import column, value
 
 SESSIONS = 8

@@ -2,8 +2,8 @@
 
 import psycopg
 import pytest
-from ids import Witness
 
+from ids import Witness
 from pgserver import value
 
 SCHEMA = '"Our ids"'

@@ -1,8 +1,8 @@
 """Snowflakes and rowids keep rising when the server, or the database, is not the same one."""
 
 import pytest
-from ids import DURABLE, Witness, make, node, unix_ms
 
+from ids import DURABLE, Witness, make, node, unix_ms
 from pgserver import value, wait_for
 
 AN_HOUR_AHEAD = "SELECT uuidx_advance(now() + '1 hour')"
@@ -164,7 +164,9 @@ def test_more_databases_than_shared_memory_holds(new_server):
 
     assert max(held_witness.lead_ms(held)) <= 3_600_001
     # Each came back from its mark twice, and that moved it on by next to nothing.
-    assert {(w.last["snowflake"] >> 22) - (first[name] >> 22) for name, w in witnesses.items()} == {2}
+    assert {(w.last["snowflake"] >> 22) - (first[name] >> 22) for name, w in witnesses.items()} == {
+        2
+    }
 
 
 @pytest.mark.parametrize("generator", DURABLE)

@@ -2,8 +2,8 @@
 
 import psycopg
 import pytest
-from ids import DURABLE, Witness, make, node
 
+from ids import DURABLE, Witness, make, node
 from pgserver import value, wait_for
 
 STATUS = "SELECT node, node_source FROM uuidx_status() WHERE generator = 'snowflake'"

@@ -74,8 +74,10 @@ TYPED_TEST(BigintClockTest, BorrowsOneSecondAndThenKeepsToTheRate) {
         this->next();
     EXPECT_EQ(this->wall_us, start_ms * 1000);
 
-    for (int64_t i = 0; i < 20 * this->ids_per_ms; i++)
-        ASSERT_LT(this->ms_of(this->next()) - this->wall_us / 1000, max_borrowed_ms);
+    for (int64_t i = 0; i < 20 * this->ids_per_ms; i++) {
+        const int64_t id = this->next();
+        ASSERT_LT(this->ms_of(id) - this->wall_us / 1000, max_borrowed_ms);
+    }
     EXPECT_EQ(this->wall_us, (start_ms + 20) * 1000);
 }
 
@@ -107,7 +109,8 @@ TYPED_TEST(BigintClockTest, RaisesButNeverLowers) {
 
 TYPED_TEST(BigintClockTest, MovesNothingForATimeOutsideTheFormat) {
     constexpr auto span = static_cast<int64_t>(BigintClock<TypeParam>::span_ms);
-    for (const int64_t epoch : {start_ms + 1, start_ms - span, std::numeric_limits<int64_t>::min(), std::numeric_limits<int64_t>::max()}) {
+    for (const int64_t epoch : {start_ms + 1, start_ms - span, std::numeric_limits<int64_t>::min(),
+                                std::numeric_limits<int64_t>::max()}) {
         this->epoch_ms = epoch;
         EXPECT_EQ(this->attempt().outcome, Attempt::out_of_range) << epoch;
     }
@@ -125,7 +128,8 @@ TYPED_TEST(BigintClockTest, MovesNothingForATimeOutsideTheFormat) {
 
 TEST(Rowid, ScatterReversesTheTimeBitsAlone) {
     for (int bit = 0; bit < 48; bit++)
-        EXPECT_EQ(scatter_rowid(int64_t{1} << (15 + bit) | 0x1234), int64_t{1} << (62 - bit) | 0x1234);
+        EXPECT_EQ(scatter_rowid(int64_t{1} << (15 + bit) | 0x1234),
+                  int64_t{1} << (62 - bit) | 0x1234);
 
     std::mt19937_64 random(4);
     for (int i = 0; i < 10'000; i++) {

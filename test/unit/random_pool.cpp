@@ -25,7 +25,8 @@ TEST(RandomPool, HandsOutTheChaCha20StreamOfItsSeed) {
     seed(key);
     std::array<uint64_t, 512> stream;
     const std::array<uint8_t, 8> nonce{};
-    crypto_stream_chacha20(reinterpret_cast<uint8_t *>(stream.data()), sizeof stream, nonce.data(), key.data());
+    crypto_stream_chacha20(reinterpret_cast<uint8_t *>(stream.data()), sizeof stream, nonce.data(),
+                           key.data());
 
     RandomPool pool;
     for (size_t i = stream.size(); i-- > 4;)

@@ -42,7 +42,8 @@ TEST(UuidClock, RisesAndIsNeverBehindAClockThatWanders) {
     int64_t latest = start_ns;
     uint64_t last = 0;
     for (int i = 0; i < 100'000; i++) {
-        const int64_t now = latest + 1000 - static_cast<int64_t>(random() % (i % 2 ? 2000 : 60 * second));
+        const int64_t now =
+            latest + 1000 - static_cast<int64_t>(random() % (i % 2 ? 2000 : 60 * second));
         latest = std::max(latest, now);
         const auto [stamp, stepped_back_ms] = tick_at(clock, now);
         ASSERT_GT(stamp, last);
