@@ -1,0 +1,126 @@
+// The BSON ObjectId: 32 bits of Unix seconds, 40 random bits per process, 24 bits of counter.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+
+#include "core/bytes.hpp"
+#include "core/id_text.hpp"
+
+namespace uuidx {
+
+struct ObjectId {
+    static constexpr size_t size = 12;
+    static constexpr size_t text_length = 2 * size;
+
+    uint32_t seconds;
+    uint64_t rest;
+
+    // The two words overlap by four bytes.
+    static ObjectId load(const uint8_t *bytes) {
+        return {static_cast<uint32_t>(load_be64(bytes) >> 32), load_be64(bytes + 4)};
+    }
+
+    void store(uint8_t *bytes) const {
+        store_be64(bytes, uint64_t{seconds} << 32);
+        store_be64(bytes + 4, rest);
+    }
+
+    constexpr auto operator<=>(const ObjectId &) const = default;
+};
+
+// Writes ObjectId::text_length characters and no terminator.
+constexpr void format_objectid(ObjectId id, char *out) {
+#pragma GCC unroll 24
+    for (size_t i = ObjectId::text_length; i-- > 0;) {
+        out[i] = hexadecimal.digit(id.rest & 15);
+        id = {id.seconds >> 4, uint64_t{id.seconds} << 60 | id.rest >> 4};
+    }
+}
+
+// 24 hexadecimal digits, bare or as MongoDB's tools write them: ObjectId(...), with double quotes,
+// single quotes or none. In either letter case, with any spaces around it.
+constexpr ParseStatus parse_objectid(std::string_view text, ObjectId &id) {
+    constexpr std::string_view wrapper = "objectid(";
+    text = trim(text);
+    if (text.size() >= wrapper.size() &&
+        std::equal(wrapper.begin(), wrapper.end(), text.begin(),
+                   [](char wanted, char c) { return wanted == ascii_lower(c); })) {
+        text.remove_prefix(wrapper.size() - 1);
+        if (!unwrap(text, '(', ')'))
+            return {ParseStatus::unclosed};
+        text = trim(text);
+        const char quote = text.starts_with('"') ? '"' : '\'';
+        if (!unwrap(text, quote, quote))
+            return {ParseStatus::unclosed};
+    }
+
+    if (text.size() != ObjectId::text_length)
+        return hexadecimal.fault(text, ObjectId::text_length);
+    ObjectId bits{};
+    uint8_t seen = 0;
+#pragma GCC unroll 24
+    for (size_t i = 0; i < ObjectId::text_length; i++) {
+        const uint8_t value = hexadecimal.value(text[i]);
+        seen |= value;
+        if (i < 8)
+            bits.seconds = bits.seconds << 4 | value;
+        else
+            bits.rest = bits.rest << 4 | value;
+    }
+    if (seen & Alphabet::invalid)
+        return hexadecimal.fault(text, ObjectId::text_length);
+    id = bits;
+    return {};
+}
+
+// 64 bits that never sort against the order of the ids, to abbreviate them in a sort.
+//
+// The leading 64 bits would not do: all that one process makes in a second share them. This is the
+// distance from a pivot, any one of the ids, as a floating-point number: a sign, 7 bits of exponent
+// and 56 of mantissa.
+constexpr uint64_t sort_key(ObjectId id, ObjectId pivot) {
+    const auto [low, high] = std::minmax(id, pivot);
+    const uint64_t rest = high.rest - low.rest;
+    const uint64_t seconds = high.seconds - low.seconds - (high.rest < low.rest);
+    const uint64_t width = seconds ? 64 + std::bit_width(seconds) : std::bit_width(rest);
+
+    uint64_t distance = rest;
+    if (width > 56) {
+        const uint64_t exponent = width - 56;
+        distance = exponent << 56 | seconds << (64 - exponent) | rest >> exponent;
+    }
+    constexpr uint64_t middle = uint64_t{1} << 63;
+    return id < pivot ? middle - distance : middle + distance;
+}
+
+// One process's ObjectIds.
+class ObjectIdGenerator {
+public:
+    constexpr explicit ObjectIdGenerator(uint64_t random)
+        : process_(random >> counter_bits), counter_(random) {}
+
+    // The specification lets ids repeat when the counter comes round within a second, or the clock
+    // returns to a second that was used. Then we go on as another process would.
+    constexpr ObjectId next(uint32_t seconds) {
+        if (seconds < second_ || (seconds == second_ && made_ > low_mask(counter_bits))) {
+            process_++;
+            made_ = 0;
+        } else if (seconds > second_) {
+            made_ = 0;
+        }
+        second_ = seconds;
+        made_++;
+        return {seconds, process_ << counter_bits | (counter_++ & low_mask(counter_bits))};
+    }
+
+private:
+    static constexpr int counter_bits = 24;
+
+    uint64_t process_;
+    uint64_t counter_;
+    uint32_t second_ = 0;
+    uint32_t made_ = 0; // in second_, under process_
+};
+
+} // namespace uuidx

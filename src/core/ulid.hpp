@@ -1,0 +1,76 @@
+// The text form of a ULID: 128 bits as 26 digits of Crockford's base 32.
+#pragma once
+
+#include "core/bytes.hpp"
+#include "core/id_text.hpp"
+
+namespace uuidx {
+
+inline constexpr size_t ulid_length = 26;
+inline constexpr Alphabet base32{"0123456789ABCDEFGHJKMNPQRSTVWXYZ"};
+
+// Writes ulid_length characters and no terminator.
+constexpr void format_ulid(Id128 id, char *out) {
+#pragma GCC unroll 26
+    for (size_t i = ulid_length; i-- > 0;) {
+        out[i] = base32.digit(id.low & 31);
+        id = {id.high >> 5, id.high << 59 | id.low >> 5};
+    }
+}
+
+// The spellings that PostgreSQL's uuid type takes: 32 hexadecimal digits, optionally in braces,
+// with an optional hyphen between any two groups of four.
+constexpr ParseStatus parse_uuid(std::string_view text, Id128 &id) {
+    if (!unwrap(text, '{', '}'))
+        return {ParseStatus::unclosed};
+    id = {};
+    size_t digits = 0;
+    bool hyphen_fits = false;
+    for (const char &c : text) {
+        if (const uint8_t value = hexadecimal.value(c); value != Alphabet::invalid) {
+            id = {id.high << 4 | id.low >> 60, id.low << 4 | value};
+            hyphen_fits = ++digits % 4 == 0 && digits < 32;
+        } else if (c == '-' && hyphen_fits) {
+            hyphen_fits = false;
+        } else {
+            return ParseStatus::bad_character(&c);
+        }
+    }
+    return digits == 32 ? ParseStatus{} : ParseStatus::bad_length(digits, 32);
+}
+
+// The 26 digits alone, in either letter case.
+constexpr ParseStatus parse_base32(std::string_view text, Id128 &id) {
+    if (text.size() != ulid_length)
+        return base32.fault(text, ulid_length);
+    Id128 bits{};
+    uint8_t seen = 0;
+#pragma GCC unroll 26
+    for (size_t i = 0; i < ulid_length; i++) {
+        const uint8_t value = base32.value(text[i]);
+        seen |= value;
+        bits = {bits.high << 5 | bits.low >> 59, bits.low << 5 | value};
+    }
+    if (seen & Alphabet::invalid)
+        return base32.fault(text, ulid_length);
+    id = bits;
+    // 26 digits hold 130 bits.
+    return {base32.value(text[0]) > 7 ? ParseStatus::overflow : ParseStatus::none};
+}
+
+// Whether the text is meant as a UUID, well formed or not, so that an error blames the right thing.
+constexpr bool looks_like_uuid(std::string_view text) {
+    if (text.size() == ulid_length)
+        return false;
+    const size_t digits = hexadecimal.leading_digits(text);
+    return digits == text.size() ? digits == 32
+                                 : text[0] == '{' || (digits >= 4 && text[digits] == '-');
+}
+
+// A ULID in its own spelling or a UUID's, with any spaces around it.
+constexpr ParseStatus parse_ulid(std::string_view text, Id128 &id) {
+    text = trim(text);
+    return looks_like_uuid(text) ? parse_uuid(text, id) : parse_base32(text, id);
+}
+
+} // namespace uuidx

@@ -1,0 +1,15 @@
+// Reporting text that is not an id.
+#pragma once
+
+#include "pg/postgres.hpp"
+
+#include "core/id_text.hpp"
+
+namespace uuidx {
+
+// Raises 22P02, with the cause as its detail. If `context` takes soft errors, as an input
+// function's fcinfo->context may, it saves the error there and returns.
+[[gnu::cold]] Datum report_invalid_text(const char *type, std::string_view input,
+                                        ParseStatus status, fmNodePtr context = nullptr);
+
+} // namespace uuidx
