@@ -43,8 +43,19 @@ build/linked: FORCE
 $(DATA_built): $(SQL) src/sql
 	cat $(SQL) >$@
 
-# Run on a throwaway server. BENCH takes the options of bench/run.py.
+# The regression tests that hold on YugabyteDB.
+installcheck-yugabyte:
+	$(pg_regress_installcheck) $(REGRESS_OPTS) --schedule=$(srcdir)/test/yugabyte.schedule
+
+# These run on a throwaway server. BENCH takes the options of bench/run.py.
 bench:
 	PG_CONFIG='$(PG_CONFIG)' scripts/bench $(BENCH)
 
-.PHONY: FORCE bench
+bench-report:
+	PG_CONFIG='$(PG_CONFIG)' scripts/bench --rows 100000 1000000 10000000 --report $(BENCH)
+
+# The archive for PGXN, from the last commit.
+dist:
+	git archive --prefix=uuidx-$(EXTVERSION)/ -o uuidx-$(EXTVERSION).zip HEAD
+
+.PHONY: FORCE installcheck-yugabyte bench bench-report dist

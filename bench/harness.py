@@ -6,6 +6,18 @@ from dataclasses import dataclass, field
 
 from pgserver import Connection, Server
 
+SETTINGS = {
+    "fsync": "on",
+    "shared_buffers": "2GB",
+    "max_wal_size": "16GB",
+    "checkpoint_timeout": "1h",
+    "autovacuum": "off",
+    "jit": "off",
+    "max_parallel_workers_per_gather": 0,
+    "max_parallel_maintenance_workers": 0,
+    "max_locks_per_transaction": 256,
+}
+
 Step = str | Callable[[], object]
 
 
@@ -35,10 +47,14 @@ class Ratio:
         return self.peer_ns / self.ours_ns
 
     @property
+    def missed(self) -> bool:
+        return self.target is not None and self.speedup < self.target
+
+    @property
     def verdict(self) -> str:
         if self.target is None:
             return ""
-        return f"{self.target:.3g}x {'met' if self.speedup >= self.target else 'MISSED'}"
+        return f"{self.target:.3g}x {'MISSED' if self.missed else 'met'}"
 
 
 @dataclass(frozen=True)
@@ -50,6 +66,20 @@ class Figure:
     rows: int
     amount: float
     unit: str
+    subject: str = ""  # figures of several subjects make a table
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A subject's rate of work, in rows a second, over equal parts of the rows."""
+
+    group: str
+    subject: str
+    rows: int
+    rates: list[float]
+
+
+Result = Ratio | Figure | Curve
 
 
 @dataclass
@@ -61,7 +91,7 @@ class Bench:
     group: str
     rows: int
     rounds: int
-    results: list[Ratio | Figure] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
 
     @property
     def core_v7(self) -> str:
@@ -99,9 +129,11 @@ class Bench:
             flush=True,
         )
 
-    def figure(self, name: str, amount: float, unit: str) -> None:
-        self.results.append(Figure(self.group, name, self.rows, amount, unit))
-        print(f"  {name:<52} {amount:>9.1f} {unit}", flush=True)
+    def figure(self, name: str, amount: float, unit: str, subject: str = "") -> None:
+        self.results.append(Figure(self.group, name, self.rows, amount, unit, subject))
+        print(
+            f"  {f'{subject}: {name}' if subject else name:<52} {amount:>9.1f} {unit}", flush=True
+        )
 
     def _do(self, step: Step) -> object:
         return self.db.execute(step, prepare=False) if isinstance(step, str) else step()

@@ -1,52 +1,71 @@
 """Runs the cases in bench/cases on a throwaway server. Start it with "make bench".
 
-A case is a module with a function run(bench). The first line of its docstring is its title.
+A case is a module with a function run(bench). The first line of its docstring is its title. One
+that sets SIZED = False runs at the largest size only.
 """
 
 import argparse
 import importlib
+import pickle
+import time
 from pathlib import Path
 
-from harness import Bench, Figure, Ratio
+import report
+from harness import SETTINGS, Bench, Ratio, Result
 from pgserver import Server
 
-CASES = sorted(path.stem for path in (Path(__file__).parent / "cases").glob("[a-z]*.py"))
-
-SETTINGS = {
-    "fsync": "on",
-    "shared_buffers": "2GB",
-    "max_wal_size": "16GB",
-    "checkpoint_timeout": "1h",
-    "autovacuum": "off",
-    "jit": "off",
-    "max_parallel_workers_per_gather": 0,
-    "max_parallel_maintenance_workers": 0,
-    "max_locks_per_transaction": 256,
-}
+TOP = Path(__file__).parent.parent
+SAVED = TOP / "build" / "bench"
+CASES = sorted(
+    (path.stem for path in (TOP / "bench" / "cases").glob("[a-z]*.py")),
+    key=lambda name: (name != "generators", name != "single_row", name == "key_choice", name),
+)
 
 
-def run_case(server: Server, name: str, rows: int, rounds: int) -> list[Ratio | Figure]:
-    case = importlib.import_module(f"cases.{name}")
-    title = str(case.__doc__).splitlines()[0].rstrip(".")
-    print(f"\n{title}, {rows:,} rows", flush=True)
-    with server.create_database("bench") as db:
-        bench = Bench(server, db, title, rows, rounds)
-        case.run(bench)
-    server.psql("DROP DATABASE bench WITH (FORCE)")
-    return bench.results
+def rounds_for(rows: int) -> int:
+    """Short runs are the noisiest, and the cheapest to repeat."""
+    return 7 if rows <= 100_000 else 5 if rows <= 1_000_000 else 1
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES, help=f"of {', '.join(CASES)}")
     parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000])
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, help="how often each statement is timed")
+    parser.add_argument(
+        "--report",
+        action="store_true",
+        help="rewrite the tables and charts in docs, from each case's last run",
+    )
     args = parser.parse_args()
 
+    modules = {name: importlib.import_module(f"cases.{name}") for name in args.cases}
+    runs = [
+        (name, rows)
+        for name, case in modules.items()
+        for rows in (args.rows if getattr(case, "SIZED", True) else [max(args.rows)])
+    ]
+    results: dict[str, list[Result]] = {name: [] for name in modules}
+    SAVED.mkdir(parents=True, exist_ok=True)
+    start = time.monotonic()
+
     with Server(SETTINGS) as server:
-        for rows in args.rows:
-            for name in args.cases:
-                run_case(server, name, rows, args.rounds)
+        version = server.psql("SHOW server_version").split()[0]
+        for number, (name, rows) in enumerate(runs, 1):
+            title = str(modules[name].__doc__).splitlines()[0].rstrip(".")
+            progress = f"[{number}/{len(runs)}, {time.monotonic() - start:.0f} s]"
+            print(f"\n{progress} {title}, {rows:,} rows", flush=True)
+            with server.create_database("bench") as db:
+                rounds = args.rounds or rounds_for(rows)
+                modules[name].run(Bench(server, db, title, rows, rounds, results[name]))
+            server.psql("DROP DATABASE bench WITH (FORCE)")
+            (SAVED / name).write_bytes(pickle.dumps(results[name]))
+
+    ratios = [r for found in results.values() for r in found if isinstance(r, Ratio) and r.target]
+    print(f"\n{sum(not r.missed for r in ratios)} of {len(ratios)} targets met")
+    if args.report:
+        saved = [r for name in CASES for r in pickle.loads((SAVED / name).read_bytes())]
+        report.write(saved, version, TOP / "docs")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 # Sourcing it moves to the top of the checkout.
 
 set -euo pipefail
+umask 022 # the server may run as another user
 case ${PG_CONFIG:-} in */*) PG_CONFIG=$(realpath -s "$PG_CONFIG") ;; esac
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -72,40 +73,35 @@ need_postgres() {
 make_scratch() {
     scratch=$(mktemp -d "${TMPDIR:-/tmp}/uuidx.XXXXXX")
     chmod 755 "$scratch"
-    trap remove_scratch EXIT
+    trap 'stop_server; rm -rf "$scratch"' EXIT
 }
 
-remove_scratch() {
-    if [ -f "$scratch/server/data/postmaster.pid" ]; then
-        as_server_user pg_ctl stop -s -m immediate -D "$scratch/server/data" || true
-    fi
-    rm -rf "$scratch"
-}
-
-# Builds uuidx and installs it into a private copy of the PostgreSQL installation, whose programs
-# come first on PATH. A server finds its files relative to its own binary, so the copy is links but
-# for the programs that look.
-stage() {
+# Makes a private copy of the PostgreSQL installation, without uuidx, under $scratch/install, and
+# puts its programs first on PATH. A server finds its files relative to its own binary, so the copy
+# is links but for the programs that look.
+copy_installation() {
     local root=$scratch/install bindir dir
     bindir=$("$PG_CONFIG" --bindir)
+    mkdir -p "$root$bindir"
+    cp "$bindir"/{postgres,initdb,pg_ctl,pg_upgrade} "$root$bindir"
+    for dir in "$bindir" "$("$PG_CONFIG" --pkglibdir)" "$("$PG_CONFIG" --sharedir)"; do
+        mkdir -p "$root$dir"
+        cp -rsn "$dir/." "$root$dir"
+        # conda-forge's server has these paths built in instead, with room left to rewrite them.
+        ROOT=$root DIR=$dir perl -0777 -pi -e \
+            '$room = length $ENV{ROOT}; s/\Q$ENV{DIR}\E\0{$room}(?=\0)/$ENV{ROOT}$ENV{DIR}/g' \
+            "$root$bindir/postgres"
+    done
+    find "$root" -name 'uuidx*' -type l -delete
+    PATH=$root$bindir:$PATH
+}
+
+# Builds uuidx and installs it into such a copy.
+stage() {
     say "Building for $("$PG_CONFIG" --version)"
     make -s -j"$(nproc)"
-    (
-        umask 022
-        mkdir -p "$root$bindir"
-        cp "$bindir"/{postgres,initdb,pg_ctl,pg_upgrade} "$root$bindir"
-        for dir in "$bindir" "$("$PG_CONFIG" --pkglibdir)" "$("$PG_CONFIG" --sharedir)"; do
-            mkdir -p "$root$dir"
-            cp -rsn "$dir/." "$root$dir"
-            # conda-forge's server has these paths built in instead, with room left to rewrite them.
-            ROOT=$root DIR=$dir perl -0777 -pi -e \
-                '$room = length $ENV{ROOT}; s/\Q$ENV{DIR}\E\0{$room}(?=\0)/$ENV{ROOT}$ENV{DIR}/g' \
-                "$root$bindir/postgres"
-        done
-        find "$root" -name 'uuidx*' -type l -delete
-        make -s install DESTDIR="$root"
-    )
-    PATH=$root$bindir:$PATH
+    copy_installation
+    make -s install DESTDIR="$scratch/install"
 }
 
 # Starts the staged server on a socket that only this user can reach, and points libpq at it.
@@ -119,4 +115,12 @@ start_server() {
     as_server_user pg_ctl start -s -D "$home/data" -l "$home/log" \
         -o "-k '$home' -c listen_addresses= -c fsync=off -c max_prepared_transactions=10" ||
         die "the server did not start: $(cat "$home/log")"
+}
+
+stop_server() {
+    local pid_file=$scratch/server/data/postmaster.pid
+    if [ -f "$pid_file" ]; then
+        as_server_user "$("$PG_CONFIG" --bindir)/pg_ctl" stop -s -m immediate -D "${pid_file%/*}" || true
+    fi
+    rm -rf "$scratch/server"
 }

@@ -46,7 +46,7 @@ class Server:
     """A cluster in a private directory, reachable through a socket in that directory.
 
     With fake_clock, set_clock() steps the clock of the running server. With standby_of, the
-    cluster starts as a streaming copy of that server.
+    cluster starts as a streaming copy of that server. With bindir, the server is the one there.
     """
 
     def __init__(
@@ -56,7 +56,9 @@ class Server:
         port: int = 5432,
         fake_clock: bool = False,
         standby_of: "Server | None" = None,
+        bindir: str = "",
     ) -> None:
+        self.bindir = Path(bindir) if bindir else Path(str(shutil.which("postgres"))).parent
         self.home = Path(tempfile.mkdtemp(prefix="uuidx-server."))
         self.data = self.home / "data"
         self.host, self.port = str(self.home), port
@@ -71,7 +73,7 @@ class Server:
             self.run_as_owner("pg_basebackup", "-D", self.data, "-d", source, "-RN", "-cfast")
         else:
             options = ("-Upostgres", "-Atrust", "-EUTF8", "--no-locale", "--no-sync")
-            self.run_as_owner("initdb", "-D", self.data, *options)
+            self.run_as_owner(self.bindir / "initdb", "-D", self.data, *options)
         base = {"listen_addresses": "", "unix_socket_directories": self.host, "port": port}
         self.configure({**base, "fsync": "off", "timezone": "UTC", **(settings or {})})
 
@@ -112,7 +114,11 @@ class Server:
             }
         with (self.home / "log").open("a") as log:
             self._postmaster = subprocess.Popen(
-                ["postgres", "-D", self.data], stderr=log, env=env, cwd="/", **SERVER_USER
+                [self.bindir / "postgres", "-D", self.data],
+                stderr=log,
+                env=env,
+                cwd="/",
+                **SERVER_USER,
             )
         wait_for(self._is_ready, "the server to start")
 
