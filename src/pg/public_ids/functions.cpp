@@ -1,6 +1,7 @@
 // uuidx_create_key(), uuidx_mask() and their inverses, on the keys that the session has read.
 #include "pg/compat.hpp"
 
+#include "pg/public_ids/citus.hpp"
 #include "pg/public_ids/key_table.hpp"
 #include "pg/uuid_datum.hpp"
 
@@ -55,8 +56,6 @@ void start_remembering() {
 }
 
 [[gnu::noinline]] KnownKey *find_key(Oid table) {
-    if (known_keys == nullptr)
-        start_remembering();
     auto *known = static_cast<KnownKey *>(hash_search(known_keys, &table, HASH_FIND, nullptr));
     if (known != nullptr && known->user == GetUserId())
         return known;
@@ -69,12 +68,21 @@ void start_remembering() {
     return known;
 }
 
+[[gnu::noinline]] void start_statement() {
+    if (known_keys == nullptr)
+        start_remembering();
+    // Within a transaction, a statement that takes no new lock would not hear of a revoke.
+    AcceptInvalidationMessages();
+    // There each statement has to show that it means this key.
+    if (citus::serving_other_node())
+        forget(InvalidOid);
+}
+
 // The key that is the function's second argument.
 const MaskingKey &key_argument(FunctionCallInfo fcinfo) {
-    // Within a transaction, a statement that takes no new lock would not hear of a revoke.
-    static TimestampTz statement;
+    static TimestampTz statement = -1;
     if (const TimestampTz now = GetCurrentStatementStartTimestamp(); now != statement) {
-        AcceptInvalidationMessages();
+        start_statement();
         statement = now;
     }
 

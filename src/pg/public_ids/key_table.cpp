@@ -2,9 +2,11 @@
 #include "pg/public_ids/key_table.hpp"
 
 #include "pg/compat.hpp"
+#include "pg/public_ids/citus.hpp"
 
 extern "C" {
 #include "access/relation.h"
+#include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_type.h"
@@ -18,6 +20,7 @@ extern "C" {
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 #include "utils/varlena.h"
 }
 
@@ -47,27 +50,8 @@ bool is_key(Relation table) {
                                });
 }
 
-// Whether this session runs a part of another Citus node's query. Citus itself goes by this name.
-bool serving_citus_node() {
-    return std::string_view(application_name).starts_with("citus_internal");
-}
-
-// The query was written against another node's key. A table of this node alone may have the same
-// name or OID and yet another secret.
-void require_reference_table(Relation table) {
-    const char *query = psprintf("SELECT FROM pg_catalog.pg_dist_partition "
-                                 "WHERE logicalrelid OPERATOR(pg_catalog.=) '%u'::pg_catalog.oid "
-                                 "AND repmodel OPERATOR(pg_catalog.=) 't'",
-                                 RelationGetRelid(table));
-    if (SPI_execute(query, true, 1) != SPI_OK_SELECT || SPI_processed == 0)
-        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("key \"%s\" is local to one node of the cluster",
-                       RelationGetRelationName(table)),
-                errhint("Create the key on the coordinator and make it a reference table."));
-}
-
 // Reads as the owner, whom row security lets through. An error undoes the change of user.
-Secret select_secret(Relation table) {
+Secret select_secret(Relation table, const char *name) {
     Oid caller;
     int context;
     GetUserIdAndSecContext(&caller, &context);
@@ -83,17 +67,16 @@ Secret select_secret(Relation table) {
     if (GetConfigOption("citus.allow_nested_distributed_execution", true, false))
         set("citus.allow_nested_distributed_execution", "on");
 
-    const char *name = RelationGetRelationName(table);
-    const char *schema = get_namespace_name(RelationGetNamespace(table));
-    SPI_execute(psprintf("SELECT secret FROM ONLY %s WHERE octet_length(secret) = %zu",
-                         quote_qualified_identifier(schema, name), secret_size),
-                true, 2);
+    SPI_execute(
+        psprintf("SELECT secret FROM ONLY %s WHERE octet_length(secret) = %zu", name, secret_size),
+        true, 2);
+    PopActiveSnapshot();
     AtEOXact_GUC(false, settings);
     SetUserIdAndSecContext(caller, context);
 
     if (SPI_processed != 1)
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("key \"%s\" does not hold exactly one secret", name),
+                errmsg("key %s does not hold exactly one secret", name),
                 errhint("A key that was restored without its data is empty."));
     bool is_null;
     const bytea *secret =
@@ -155,9 +138,11 @@ MaskingKey uuidx::read_key_table(Oid relid) {
         aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, name);
 
     SPI_connect();
-    if (serving_citus_node())
-        require_reference_table(table);
-    const MaskingKey key(select_secret(table));
+    const char *qualified =
+        quote_qualified_identifier(get_namespace_name(RelationGetNamespace(table)), name);
+    if (citus::serving_other_node())
+        citus::require_same_key(relid, qualified);
+    const MaskingKey key(select_secret(table, qualified));
     SPI_finish();
     relation_close(table, NoLock);
     return key;
