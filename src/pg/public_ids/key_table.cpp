@@ -67,6 +67,8 @@ Secret select_secret(Relation table, const char *name) {
     if (GetConfigOption("citus.allow_nested_distributed_execution", true, false))
         set("citus.allow_nested_distributed_execution", "on");
 
+    // Like the catalog entry that led here, the row counts even if it is newer than the statement.
+    PushActiveSnapshot(IsInParallelMode() ? GetActiveSnapshot() : GetLatestSnapshot());
     SPI_execute(
         psprintf("SELECT secret FROM ONLY %s WHERE octet_length(secret) = %zu", name, secret_size),
         true, 2);
