@@ -59,8 +59,8 @@ Secret select_secret(Relation table, const char *name) {
                                                         SECURITY_RESTRICTED_OPERATION |
                                                         SECURITY_NOFORCE_RLS);
     const int settings = NewGUCNestLevel();
-    const auto set = [](const char *name, const char *value) {
-        set_config_option(name, value, PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+    const auto set = [](const char *option, const char *value) {
+        set_config_option(option, value, PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
     };
     set("search_path", "pg_catalog, pg_temp");
     // Citus takes any read of a reference table from within a shard's query for a distributed one.
