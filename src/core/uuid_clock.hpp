@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <optional>
 
 #include "core/bytes.hpp"
 #include "core/instant.hpp"
@@ -21,16 +20,17 @@ public:
     static constexpr uint64_t tolerance = uint64_t{60'100} << fraction_bits;
 
     struct Tick {
-        uint64_t stamp;
+        uint64_t stamp;           // zero if the clock is outside the format
         uint64_t stepped_back_ms; // nonzero for the one caller that gave up the order
     };
 
-    static constexpr std::optional<uint64_t> stamp_of(Instant time) {
-        const auto ms = static_cast<uint64_t>(time.unix_ms());
-        if (ms > low_mask(48))
-            return std::nullopt;
-        const uint64_t within_ms = time.nanoseconds % 1'000'000;
-        return ms << fraction_bits | (within_ms << fraction_bits) / 1'000'000;
+    // Zero outside the format.
+    static constexpr uint64_t stamp_of(Instant time) {
+        const auto seconds = static_cast<uint64_t>(time.seconds);
+        if (seconds >= low_mask(48) / 1000) [[unlikely]]
+            return 0;
+        return (seconds * 1000 << fraction_bits) +
+               (uint64_t{time.nanoseconds} << fraction_bits) / 1'000'000;
     }
 
     // The version 7 UUID of a stamp, filled up with 58 random bits.
@@ -39,26 +39,27 @@ public:
                 uint64_t{0b10} << 62 | (stamp & 0xf) << 58 | (random & low_mask(58))};
     }
 
-    // Moves to max(clock, last + 1). Returns nothing if the clock is outside the format.
+    // Moves to max(clock, last + 1).
     template <typename Clock>
-    std::optional<Tick> tick(Clock clock) {
-        std::optional<uint64_t> now = stamp_of(clock());
+    Tick tick(Clock clock) {
+        uint64_t now = stamp_of(clock());
         uint64_t last = last_.load(std::memory_order_relaxed);
-        while (now) {
-            Tick next{std::max(*now, last + 1), 0};
-            if (next.stamp - *now > tolerance) [[unlikely]] {
-                // We may only have been paused since we read the clock. A reading taken after
-                // `last` was loaded settles it.
-                if (!(now = stamp_of(clock())))
-                    break;
-                next.stamp = std::max(*now, last + 1);
-                if (next.stamp - *now > tolerance)
-                    next = {*now, (last - *now) >> fraction_bits};
+        for (;;) {
+            Tick next{now, 0};
+            if (now <= last) [[unlikely]] {
+                // Far behind, we may only have been paused since we read the clock. A reading
+                // taken after `last` was loaded settles it.
+                if (last - now >= tolerance)
+                    now = stamp_of(clock());
+                if (now == 0)
+                    return {};
+                const bool stepped_back = now < last && last - now >= tolerance;
+                next = stepped_back ? Tick{now, (last - now) >> fraction_bits}
+                                    : Tick{std::max(now, last + 1), 0};
             }
             if (last_.compare_exchange_weak(last, next.stamp)) [[likely]]
                 return next;
         }
-        return std::nullopt;
     }
 
     // The time of the newest id, or zero.

@@ -78,17 +78,17 @@ SQL_FUNCTION(uuidx_uuid_v7) {
     if (!clock) [[unlikely]]
         clock = &server_uuid_clock();
 
-    const std::optional<UuidClock::Tick> tick = clock->tick([] { return wall_clock(); });
-    if (!tick) [[unlikely]]
+    const UuidClock::Tick tick = clock->tick([] { return wall_clock(); });
+    if (!tick.stamp) [[unlikely]]
         report_out_of_range("a UUID or ULID");
-    if (tick->stepped_back_ms) [[unlikely]]
+    if (tick.stepped_back_ms) [[unlikely]]
         ereport(
             LOG,
             errmsg("the clock went back by %.3f seconds",
-                   static_cast<double>(tick->stepped_back_ms) / 1000),
+                   static_cast<double>(tick.stepped_back_ms) / 1000),
             errdetail(
                 "New UUIDs and ULIDs follow the clock, and sort before those made just before the step."));
-    return id128_to_datum(UuidClock::id_of(tick->stamp, random_word()));
+    return id128_to_datum(UuidClock::id_of(tick.stamp, random_word()));
 }
 
 SQL_FUNCTION(uuidx_snowflake) {

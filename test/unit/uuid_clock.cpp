@@ -17,7 +17,7 @@ Instant at(int64_t ns) {
 }
 
 UuidClock::Tick tick_at(UuidClock &clock, int64_t ns) {
-    return clock.tick([&] { return at(ns); }).value();
+    return clock.tick([&] { return at(ns); });
 }
 
 TEST(UuidClock, LaysOutTheExampleOfRfc9562) {
@@ -74,14 +74,14 @@ TEST(UuidClock, DoesNotTakeAPauseForAStep) {
     const uint64_t made_meanwhile = tick_at(clock, start_ns + 600 * second).stamp;
     int readings = 0;
     const auto tick = clock.tick([&] { return at(start_ns + (readings++ ? 600 * second : 0)); });
-    EXPECT_EQ(tick->stamp, made_meanwhile + 1);
-    EXPECT_EQ(tick->stepped_back_ms, 0);
+    EXPECT_EQ(tick.stamp, made_meanwhile + 1);
+    EXPECT_EQ(tick.stepped_back_ms, 0);
 }
 
 TEST(UuidClock, RefusesATimeOutsideTheFormat) {
     UuidClock clock;
-    EXPECT_FALSE(clock.tick([] { return Instant{-1, 0}; }));
-    EXPECT_FALSE(clock.tick([] { return Instant{(int64_t{1} << 48) / 1000 + 1, 0}; }));
+    EXPECT_EQ(clock.tick([] { return Instant{-1, 0}; }).stamp, 0);
+    EXPECT_EQ(clock.tick([] { return Instant{(int64_t{1} << 48) / 1000 + 1, 0}; }).stamp, 0);
     EXPECT_EQ(clock.last_ms(), 0);
 }
 
@@ -95,7 +95,7 @@ TEST(UuidClock, LosesNoTickBetweenThreads) {
                     tick_at(clock, start_ns);
             });
     }
-    EXPECT_EQ(tick_at(clock, start_ns).stamp, *UuidClock::stamp_of(at(start_ns)) + 200'000);
+    EXPECT_EQ(tick_at(clock, start_ns).stamp, UuidClock::stamp_of(at(start_ns)) + 200'000);
 }
 
 } // namespace
