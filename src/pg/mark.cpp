@@ -32,23 +32,29 @@ Oid sequence_oid() {
     return sequence;
 }
 
-// Zero until it is first set.
-int64_t read(Oid sequence) {
-    LOCAL_FCINFO(call, 1);
-    InitFunctionCallInfoData(*call, nullptr, 1, InvalidOid, nullptr, nullptr);
+// Any role's ids renew the mark, whatever its rights on the sequence. Reading needs this too: from
+// version 18 on, a role without the right is told that the sequence was never set.
+Datum call_as_superuser(PGFunction function, Oid sequence, int64_t argument = 0) {
+    LOCAL_FCINFO(call, 2);
+    InitFunctionCallInfoData(*call, nullptr, 2, InvalidOid, nullptr, nullptr);
     call->args[0] = {ObjectIdGetDatum(sequence), false};
-    const Datum value = pg_sequence_last_value(call);
-    return call->isnull ? 0 : DatumGetInt64(value);
-}
+    call->args[1] = {Int64GetDatum(argument), false};
 
-// Any role's ids renew the mark, though it may not write the sequence itself.
-void write(Oid sequence, int64_t mark_ms) {
     Oid user;
     int context;
     GetUserIdAndSecContext(&user, &context);
     SetUserIdAndSecContext(BOOTSTRAP_SUPERUSERID, context | SECURITY_LOCAL_USERID_CHANGE);
-    DirectFunctionCall2(setval_oid, ObjectIdGetDatum(sequence), Int64GetDatum(mark_ms));
+    const Datum result = function(call);
     SetUserIdAndSecContext(user, context);
+    return call->isnull ? Int64GetDatum(0) : result;
+}
+
+int64_t read(Oid sequence) {
+    return DatumGetInt64(call_as_superuser(pg_sequence_last_value, sequence));
+}
+
+void write(Oid sequence, int64_t mark_ms) {
+    call_as_superuser(setval_oid, sequence, mark_ms);
 }
 
 void skip_to(DatabaseState &state, int64_t unix_ms) {

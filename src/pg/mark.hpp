@@ -6,7 +6,7 @@
 
 namespace uuidx::mark {
 
-// What the sequence holds now.
+// What the sequence holds now, or zero if it was never set.
 int64_t read();
 
 // Takes in any change that was made to the sequence behind the generators' backs.

@@ -61,6 +61,18 @@ def test_default_privileges_do_not_open_the_mark(server):
             conn.execute(statement)
 
 
+def test_role_that_may_not_read_the_mark_still_keeps_to_it(server):
+    server.psql(
+        "CREATE EXTENSION uuidx; SELECT uuidx_advance(now() + '1 hour');"
+        "REVOKE ALL ON uuidx_internal.mark FROM PUBLIC",
+        "app",
+    )
+    witness = Witness()
+    witness.check(server.connect("app"))
+    server.restart()
+    witness.check(server.connect("app", "plain"))
+
+
 def test_schema_planted_by_the_owner_is_not_taken_over(server):
     owner = server.connect("app", "owner")
     owner.execute("CREATE SCHEMA uuidx_internal")
