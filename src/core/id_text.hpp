@@ -1,10 +1,10 @@
 // What the text forms of ids share: digit tables, surrounding spaces, and how a parse can fail.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <span>
 #include <string_view>
 
 namespace uuidx {
@@ -78,6 +78,13 @@ constexpr std::string_view trim(std::string_view text) {
     while (!text.empty() && is_space(text.back()))
         text.remove_suffix(1);
     return text;
+}
+
+// In either letter case. The word is given in lower case.
+constexpr bool starts_with_word(std::string_view text, std::string_view word) {
+    return text.size() >= word.size() &&
+           std::equal(word.begin(), word.end(), text.begin(),
+                      [](char wanted, char c) { return wanted == ascii_lower(c); });
 }
 
 // Takes `open` and `close` off the ends of the text. False if it has the first without the second.

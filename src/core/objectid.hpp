@@ -43,9 +43,7 @@ constexpr void format_objectid(ObjectId id, char *out) {
 constexpr ParseStatus parse_objectid(std::string_view text, ObjectId &id) {
     constexpr std::string_view wrapper = "objectid(";
     text = trim(text);
-    if (text.size() >= wrapper.size() &&
-        std::equal(wrapper.begin(), wrapper.end(), text.begin(),
-                   [](char wanted, char c) { return wanted == ascii_lower(c); })) {
+    if (starts_with_word(text, wrapper)) {
         text.remove_prefix(wrapper.size() - 1);
         if (!unwrap(text, '(', ')'))
             return {ParseStatus::unclosed};

@@ -12,28 +12,6 @@
 -- A family must have operators for every pair of its types, which is why they are made in loops.
 -- Those that no query should pick by itself are kept in uuidx_internal.
 
-CREATE PROCEDURE uuidx_internal.define(kind text, signature text, definition text, comment text)
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    EXECUTE format('CREATE %s %s %s', kind, signature, definition);
-    EXECUTE format('COMMENT ON %s %s IS %L', kind, signature, comment);
-END
-$$;
-
--- A function in uuidx_internal on a C symbol, ours or core's.
-CREATE PROCEDURE uuidx_internal.define_function(signature text, result text, symbol text,
-                                                comment text)
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-BEGIN
-    CALL uuidx_internal.define('FUNCTION', 'uuidx_internal.' || signature,
-        format('RETURNS %s IMMUTABLE STRICT PARALLEL SAFE AS ', result) ||
-        CASE WHEN starts_with(symbol, 'uuidx_')
-            THEN format('%L, %L LANGUAGE C', 'MODULE_PATHNAME', symbol)
-            ELSE format('%L LANGUAGE internal', symbol)
-        END, comment);
-END
-$$;
-
 -- The type uuidx_internal.<name>_text, and the casts from text to it and to the id.
 CREATE PROCEDURE uuidx_internal.define_text_casts(id regtype, name text)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
@@ -68,25 +46,20 @@ DECLARE
 BEGIN
     FOR op IN
         SELECT * FROM (VALUES
-            ('<',  'lt', '>',  '>=', 'scalarlt', '',                 'less than'),
-            ('<=', 'le', '>=', '>',  'scalarle', '',                 'less than or equal'),
-            ('=',  'eq', '=',  '<>', 'eq',       ', HASHES, MERGES', 'equal'),
-            ('>=', 'ge', '<=', '<',  'scalarge', '',                 'greater than or equal'),
-            ('>',  'gt', '<',  '<=', 'scalargt', '',                 'greater than'),
-            ('<>', 'ne', '<>', '=',  'neq',      '',                 'not equal')
-        ) AS ops (symbol, suffix, commutator, negator, estimator, joins, comment)
+            ('<',  'lt', '>',  '>=', 'scalarlt', 'less than'),
+            ('<=', 'le', '>=', '>',  'scalarle', 'less than or equal'),
+            ('=',  'eq', '=',  '<>', 'eq',       'equal'),
+            ('>=', 'ge', '<=', '<',  'scalarge', 'greater than or equal'),
+            ('>',  'gt', '<',  '<=', 'scalargt', 'greater than'),
+            ('<>', 'ne', '<>', '=',  'neq',      'not equal')
+        ) AS ops (symbol, suffix, commutator, negator, estimator, comment)
     LOOP
         CALL uuidx_internal.define_function(format('%s_%s(%s, %s)', name, op.suffix, lhs, rhs),
             'boolean LEAKPROOF', prefix || '_' || op.suffix,
             format('implementation of %s operator', op.symbol));
-        EXECUTE format(
-            'CREATE OPERATOR %1$s.%2$s (
-                 LEFTARG = %3$s, RIGHTARG = %4$s, FUNCTION = uuidx_internal.%5$s_%6$s,
-                 COMMUTATOR = OPERATOR(%1$s.%7$s), NEGATOR = OPERATOR(%1$s.%8$s),
-                 RESTRICT = %9$ssel, JOIN = %9$sjoinsel %10$s);
-             COMMENT ON OPERATOR %1$s.%2$s (%3$s, %4$s) IS %11$L',
-            home, op.symbol, lhs, rhs, name, op.suffix, op.commutator, op.negator, op.estimator,
-            op.joins, op.comment);
+        CALL uuidx_internal.define_operator(home, op.symbol, lhs, rhs,
+            format('uuidx_internal.%s_%s', name, op.suffix), op.commutator, op.negator,
+            op.estimator, op.comment);
     END LOOP;
 END
 $$;
@@ -206,6 +179,5 @@ CALL uuidx_internal.define_id_type('objectid', 'uuidx_objectid', '{}',
     'uuidx_internal.objectid_sortsupport', 'uuidx_internal.objectid_distance');
 
 DROP PROCEDURE uuidx_internal.define_id_type, uuidx_internal.define_members,
-    uuidx_internal.define_operators, uuidx_internal.define_text_casts,
-    uuidx_internal.define_function, uuidx_internal.define;
+    uuidx_internal.define_operators, uuidx_internal.define_text_casts;
 

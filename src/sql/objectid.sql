@@ -38,3 +38,23 @@ CREATE FUNCTION objectid() RETURNS objectid
     AS 'MODULE_PATHNAME', 'uuidx_objectid' LANGUAGE C VOLATILE PARALLEL SAFE;
 COMMENT ON FUNCTION objectid() IS 'new BSON ObjectId';
 
+CREATE FUNCTION objectid_at(t timestamptz) RETURNS objectid
+    AS 'MODULE_PATHNAME', 'uuidx_objectid_at' LANGUAGE C VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_at(timestamptz) IS 'new ObjectId for the given time';
+
+CREATE FUNCTION objectid_time(id objectid) RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'uuidx_objectid_time' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_time(objectid) IS 'time of the ObjectId';
+
+CREATE FUNCTION objectid_min(t timestamptz) RETURNS objectid
+    AS 'MODULE_PATHNAME', 'uuidx_objectid_min' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_min(timestamptz) IS 'lowest ObjectId of that second';
+
+CREATE FUNCTION objectid_max(t timestamptz) RETURNS objectid
+    AS 'MODULE_PATHNAME', 'uuidx_objectid_max' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION objectid_max(timestamptz) IS 'highest ObjectId of that second';
+
+CREATE FUNCTION objectid_time(id text) RETURNS timestamptz
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN objectid_time(id::objectid);
+COMMENT ON FUNCTION objectid_time(text) IS 'time of an ObjectId that is kept as text';
+

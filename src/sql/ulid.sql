@@ -35,3 +35,28 @@ CREATE FUNCTION ulid() RETURNS ulid
     AS 'MODULE_PATHNAME', 'uuidx_uuid_v7' LANGUAGE C VOLATILE PARALLEL SAFE;
 COMMENT ON FUNCTION ulid() IS 'new ULID, greater than all made before on this server';
 
+CREATE FUNCTION ulid_at(t timestamptz) RETURNS ulid
+    AS 'MODULE_PATHNAME', 'uuidx_uuid_v7_at' LANGUAGE C VOLATILE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ulid_at(timestamptz) IS 'new ULID for the given time';
+
+CREATE FUNCTION ulid_time(id ulid) RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'uuidx_ulid_time' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ulid_time(ulid) IS 'time of the ULID';
+
+CREATE FUNCTION ulid_min(t timestamptz) RETURNS ulid
+    AS 'MODULE_PATHNAME', 'uuidx_ulid_min' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ulid_min(timestamptz) IS 'lowest ULID of that millisecond';
+
+CREATE FUNCTION ulid_max(t timestamptz) RETURNS ulid
+    AS 'MODULE_PATHNAME', 'uuidx_ulid_max' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ulid_max(timestamptz) IS 'highest ULID of that millisecond';
+
+-- A ULID may be kept in a uuid or text column, and neither becomes a ulid implicitly.
+CREATE FUNCTION ulid_time(id uuid) RETURNS timestamptz
+    AS 'MODULE_PATHNAME', 'uuidx_ulid_time' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ulid_time(uuid) IS 'time of a ULID that is kept as a uuid';
+
+CREATE FUNCTION ulid_time(id text) RETURNS timestamptz
+    LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE RETURN ulid_time(id::ulid);
+COMMENT ON FUNCTION ulid_time(text) IS 'time of a ULID that is kept as text';
+

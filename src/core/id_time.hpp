@@ -1,0 +1,134 @@
+// The time in an id, and the ids of a time, for every kind of id.
+//
+// A kind counts ticks of tick_ms from epoch_ms, up to last_tick. It tells an id's tick, if it has
+// one, and the lowest and highest id of a tick. The functions below need no more than that.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "core/bytes.hpp"
+#include "core/instant.hpp"
+#include "core/objectid.hpp"
+#include "core/snowflake.hpp"
+
+namespace uuidx {
+
+// Nothing unless the UUID is of the variant that RFC 9562 describes.
+constexpr std::optional<int> uuid_version(Id128 id) {
+    if (id.low >> 62 != 0b10)
+        return std::nullopt;
+    return static_cast<int>(id.high >> 12 & 0xf);
+}
+
+struct UlidKind {
+    using Id = Id128;
+    static constexpr int64_t epoch_ms = 0, tick_ms = 1, last_tick = low_mask(48);
+    static constexpr Id bottom{0, 0}, top{UINT64_MAX, UINT64_MAX};
+
+    static constexpr std::optional<int64_t> tick_of(Id id) { return id.high >> 16; }
+    static constexpr Id lowest(uint64_t tick) { return {tick << 16, 0}; }
+    static constexpr Id highest(uint64_t tick) { return {tick << 16 | 0xffff, UINT64_MAX}; }
+};
+
+struct UuidV7Kind : UlidKind {
+    static constexpr std::optional<int64_t> tick_of(Id id) {
+        return uuid_version(id) == 7 ? UlidKind::tick_of(id) : std::nullopt;
+    }
+    static constexpr Id lowest(uint64_t tick) { return {tick << 16 | 0x7000, 0x8000000000000000}; }
+    static constexpr Id highest(uint64_t tick) { return {tick << 16 | 0x7fff, 0xbfffffffffffffff}; }
+};
+
+struct ObjectIdKind {
+    using Id = ObjectId;
+    static constexpr int64_t epoch_ms = 0, tick_ms = 1000, last_tick = UINT32_MAX;
+    static constexpr Id bottom{0, 0}, top{UINT32_MAX, UINT64_MAX};
+
+    static constexpr std::optional<int64_t> tick_of(Id id) { return id.seconds; }
+    static constexpr Id lowest(uint32_t tick) { return {tick, 0}; }
+    static constexpr Id highest(uint32_t tick) { return {tick, UINT64_MAX}; }
+};
+
+struct SnowflakeKind {
+    using Id = int64_t;
+    using Layout = SnowflakeLayout;
+    static constexpr int64_t tick_ms = 1, last_tick = low_mask(Layout::tick_bits);
+    int64_t epoch_ms = Layout::default_epoch_ms;
+
+    static constexpr std::optional<int64_t> tick_of(Id id) {
+        return id < 0 ? std::nullopt : std::optional(id >> Layout::tick_shift);
+    }
+    static constexpr Id lowest(int64_t tick) { return tick << Layout::tick_shift; }
+    static constexpr Id highest(int64_t tick) {
+        return lowest(tick) | static_cast<Id>(low_mask(Layout::tick_shift));
+    }
+    static constexpr int node_of(Id id) {
+        return static_cast<int>(id >> Layout::node_shift & low_mask(Layout::node_bits));
+    }
+};
+
+template <typename Kind>
+constexpr std::optional<int64_t> unix_ms_of(Kind kind, typename Kind::Id id) {
+    if (const auto tick = kind.tick_of(id))
+        return kind.epoch_ms + *tick * kind.tick_ms;
+    return std::nullopt;
+}
+
+// Rounds down. The tick may be outside the format.
+template <typename Kind>
+constexpr int64_t tick_at(Kind kind, Instant time) {
+    const int64_t ms = time.unix_ms() - kind.epoch_ms;
+    return ms / kind.tick_ms - (ms % kind.tick_ms < 0);
+}
+
+template <typename Kind>
+constexpr int64_t nearest_tick(Kind kind, Instant time) {
+    return std::clamp<int64_t>(tick_at(kind, time), 0, kind.last_tick);
+}
+
+template <typename Kind>
+constexpr bool can_hold(Kind kind, Instant time) {
+    return nearest_tick(kind, time) == tick_at(kind, time);
+}
+
+// How an id's time is to stand to another time. The numbers are B-tree strategies.
+enum class Relation { before = 1, until = 2, since = 4, after = 5 };
+
+constexpr bool is_lower_bound(Relation relation) {
+    return relation == Relation::since || relation == Relation::after;
+}
+
+// The first tick that is in the relation to the time, or for an upper bound the last.
+template <typename Kind>
+constexpr int64_t bounding_tick(Kind kind, Relation relation, Instant time) {
+    return tick_at(kind, time) + (relation == Relation::after) - (relation == Relation::before);
+}
+
+// Compares at the id's resolution. Nothing if the id has no time.
+template <typename Kind>
+constexpr std::optional<bool> relates(Kind kind, typename Kind::Id id, Relation relation,
+                                      Instant time) {
+    const auto tick = kind.tick_of(id);
+    if (!tick)
+        return std::nullopt;
+    const int64_t limit = bounding_tick(kind, relation, time);
+    return is_lower_bound(relation) ? *tick >= limit : *tick <= limit;
+}
+
+// The inclusive bound on the ids that relate so to the time. It lets in just those, among the ids
+// that are `ordinary`.
+template <typename Kind>
+constexpr typename Kind::Id bound(Kind kind, Relation relation, Instant time) {
+    const int64_t tick = bounding_tick(kind, relation, time);
+    if (tick < 0 || tick > kind.last_tick)
+        return tick < 0 ? kind.bottom : kind.top;
+    return is_lower_bound(relation) ? kind.lowest(tick) : kind.highest(tick);
+}
+
+// No inclusive bound can shut out the very lowest or highest value of a type.
+template <typename Kind>
+constexpr bool ordinary(Kind kind, typename Kind::Id id) {
+    return kind.tick_of(id) && id != kind.bottom && id != kind.top;
+}
+
+} // namespace uuidx

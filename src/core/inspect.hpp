@@ -1,0 +1,97 @@
+// What a piece of text may be, as an id.
+#pragma once
+
+#include <charconv>
+
+#include "core/id_time.hpp"
+#include "core/rowid.hpp"
+#include "core/ulid.hpp"
+
+namespace uuidx {
+
+struct Reading {
+    const char *kind;
+    std::optional<int> version{};
+    std::optional<int64_t> unix_us{};
+    std::optional<int64_t> node{};
+};
+
+// A number has no mark of its kind, so it counts as one only if the time it would then have is
+// believable: not in the future, and not within minutes of the epoch, as any serial number is.
+constexpr bool is_plausible(int64_t unix_ms, int64_t epoch_ms, Instant now) {
+    constexpr int64_t hour_ms = 3'600'000;
+    return unix_ms >= epoch_ms + hour_ms && unix_ms <= now.unix_ms() + 24 * hour_ms;
+}
+
+constexpr Reading read_uuid(Id128 id) {
+    Reading reading{"uuid", uuid_version(id)};
+    const uint64_t first = id.high >> 32, second = id.high >> 16 & 0xffff, third = id.high & 0xfff;
+    if (reading.version == 1 || reading.version == 6) {
+        // Units of 100 ns since 1582-10-15. Version 1 has their three parts in reverse order.
+        const uint64_t ticks = reading.version == 1 ? third << 48 | second << 32 | first
+                                                    : first << 28 | second << 12 | third;
+        reading.unix_us = static_cast<int64_t>(ticks / 10) - 12'219'292'800'000'000;
+        reading.node = id.low & low_mask(48);
+    } else if (const auto ms = unix_ms_of(UuidV7Kind{}, id)) {
+        reading.unix_us = *ms * 1000;
+    }
+    return reading;
+}
+
+// The bits are read as they are spelled, and the other way too where that may tell more.
+template <typename Emit>
+void inspect_bits(Id128 id, bool spelled_as_uuid, Instant now, Emit emit) {
+    constexpr int64_t year_2010_ms = 1'262'304'000'000; // before the first ULID was made
+    const int64_t ms = *unix_ms_of(UlidKind{}, id);
+    const Reading uuid = read_uuid(id), ulid{"ulid", {}, ms * 1000};
+    emit(spelled_as_uuid ? uuid : ulid);
+    if (spelled_as_uuid ? uuid.version != 7 && is_plausible(ms, year_2010_ms, now)
+                        : uuid.version == 7)
+        emit(spelled_as_uuid ? ulid : uuid);
+}
+
+template <typename Emit>
+void inspect_number(int64_t id, Instant now, Emit emit) {
+    for (const auto &[kind, epoch_ms] : {std::pair{"snowflake", SnowflakeLayout::default_epoch_ms},
+                                         {"twitter snowflake", 1'288'834'974'657},
+                                         {"discord snowflake", 1'420'070'400'000}}) {
+        const int64_t ms = *unix_ms_of(SnowflakeKind{epoch_ms}, id);
+        if (is_plausible(ms, epoch_ms, now))
+            emit(Reading{kind, {}, ms * 1000, SnowflakeKind::node_of(id)});
+    }
+
+    using Rowid = RowidLayout;
+    for (const auto &[kind, rowid] :
+         {std::pair{"unique_rowid", id}, {"unordered_unique_rowid", scatter_rowid(id)}}) {
+        const int64_t us = Rowid::default_epoch_ms * 1000 +
+                           (rowid >> Rowid::tick_shift) * (1000 / Rowid::ticks_per_ms);
+        // Reversed, the bits of a serial number could pass for any time.
+        if (is_plausible(us / 1000, Rowid::default_epoch_ms, now) && id > UINT32_MAX)
+            emit(Reading{kind, {}, us, rowid >> Rowid::node_shift & low_mask(Rowid::node_bits)});
+    }
+}
+
+// Calls emit(Reading) for each plausible reading.
+template <typename Emit>
+void inspect(std::string_view text, Instant now, Emit emit) {
+    text = trim(text);
+    if (Id128 id; parse_base32(text, id).ok())
+        inspect_bits(id, false, now, emit);
+
+    std::string_view uuid = text;
+    if (constexpr std::string_view urn = "urn:uuid:"; starts_with_word(uuid, urn))
+        uuid.remove_prefix(urn.size());
+    if (Id128 id; parse_uuid(uuid, id).ok())
+        inspect_bits(id, true, now, emit);
+
+    if (ObjectId id; parse_objectid(text, id).ok())
+        emit(Reading{"objectid", {}, *unix_ms_of(ObjectIdKind{}, id) * 1000, id.rest >> 24});
+
+    int64_t number = 0;
+    const char *end = text.data() + text.size();
+    const auto parsed = std::from_chars(text.data(), end, number);
+    if (parsed.ec == std::errc{} && parsed.ptr == end && number >= 0)
+        inspect_number(number, now, emit);
+}
+
+} // namespace uuidx

@@ -1,0 +1,29 @@
+// uuidx_inspect(): what a pasted id may be.
+#include "pg/compat.hpp"
+
+#include "core/inspect.hpp"
+#include "pg/clock.hpp"
+
+extern "C" {
+#include "access/xact.h"
+#include "funcapi.h"
+}
+
+using namespace uuidx;
+
+SQL_FUNCTION(uuidx_inspect) {
+    InitMaterializedSRF(fcinfo, 0);
+    const auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
+    const text *input = PG_GETARG_TEXT_PP(0);
+
+    inspect({VARDATA_ANY(input), VARSIZE_ANY_EXHDR(input)},
+            to_instant(GetCurrentStatementStartTimestamp()), [result](const Reading &reading) {
+                Datum values[] = {
+                    CStringGetTextDatum(reading.kind), Int32GetDatum(reading.version.value_or(0)),
+                    TimestampTzGetDatum(from_unix_ms(0) + reading.unix_us.value_or(0)),
+                    Int64GetDatum(reading.node.value_or(0))};
+                bool nulls[] = {false, !reading.version, !reading.unix_us, !reading.node};
+                tuplestore_putvalues(result->setResult, result->setDesc, values, nulls);
+            });
+    PG_RETURN_VOID();
+}
