@@ -126,7 +126,7 @@ Backfill &backfill() {
 
 SQL_FUNCTION(uuidx_uuid_v7_at) {
     const Instant time = backfill_time<UuidV7Kind>(fcinfo, "a UUID or ULID");
-    return to_datum(backfill().uuid(*UuidClock::stamp_of(time)));
+    return to_datum(backfill().uuid(time));
 }
 
 SQL_FUNCTION(uuidx_objectid_at) {
