@@ -8,8 +8,10 @@ extern "C" {
 #include "access/table.h"
 #include "catalog/pg_namespace.h"
 #include "utils/fmgroids.h"
+#include "utils/guc.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 }
 
 namespace uuidx::citus {
@@ -21,9 +23,10 @@ Oid find_catalog(const char *name) {
 }
 
 // The first column, of a type that is passed by value, of the first row that matches the keys.
-std::optional<Datum> first_value(Oid catalog, Oid index, std::span<ScanKeyData> keys) {
+std::optional<Datum> first_value(Oid catalog, Oid index, std::span<ScanKeyData> keys,
+                                 Snapshot snapshot = nullptr) {
     Relation relation = table_open(catalog, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(relation, index, OidIsValid(index), nullptr,
+    SysScanDesc scan = systable_beginscan(relation, index, OidIsValid(index), snapshot,
                                           static_cast<int>(keys.size()), keys.data());
     std::optional<Datum> value;
     if (HeapTuple row = systable_getnext(scan)) {
@@ -35,7 +38,18 @@ std::optional<Datum> first_value(Oid catalog, Oid index, std::span<ScanKeyData> 
     return value;
 }
 
+// An uncommitted row counts: a coordinator can connect to itself in the transaction that lists it.
+bool knows_any_node() {
+    SnapshotData snapshot;
+    InitDirtySnapshot(snapshot);
+    return first_value(find_catalog("pg_dist_node"), InvalidOid, {}, &snapshot).has_value();
+}
+
 } // namespace
+
+bool is_internal_session() {
+    return std::string_view(application_name).starts_with("citus_internal");
+}
 
 bool is_distributed(Oid table) {
     const Oid catalog = find_catalog("pg_dist_partition");
@@ -56,6 +70,12 @@ std::optional<int> local_group() {
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("Citus has no group id for this node"),
                 errhint("After pg_upgrade, run citus_finish_pg_upgrade()."));
+
+    // A worker whose metadata was cleared goes on running its shards' queries, as group 0.
+    if (DatumGetInt32(*group) == 0 && is_internal_session() && !knows_any_node())
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("this Citus worker has no metadata, and so no group id"),
+                errhint("Run start_metadata_sync_to_node(), or set \"uuidx.node_id\" on it."));
     return DatumGetInt32(*group);
 }
 

@@ -5,6 +5,9 @@
 
 namespace uuidx::citus {
 
+// Whether this session runs parts of another node's queries. Citus itself goes by its name.
+bool is_internal_session();
+
 // Whether Citus keeps the table's rows in shards: a distributed, reference or managed local table.
 bool is_distributed(Oid table);
 
