@@ -1,5 +1,7 @@
 """The branches for YugabyteDB, as far as PostgreSQL can reach them. See yugabyte.py."""
 
+from pathlib import Path
+
 import psycopg
 import pytest
 
@@ -57,3 +59,12 @@ def test_leases_refuse_unsafe_writes(node, setting):
                 conn.execute(f"SELECT {call}")
             conn.execute(f"RESET {setting}")
             assert value(conn, f"SELECT {call}")
+
+
+def test_installcheck_subset_passes_through_these_branches(new_server, tmp_path):
+    server = new_server({"uuidx.node_id": 1})
+    mimic_yugabyte(server)
+    options = f"EXTRA_REGRESS_OPTS=--outputdir={tmp_path}"
+    assert "tests passed" in server.run(
+        "make", "-C", Path(__file__).parents[2], "installcheck-yugabyte", options
+    )

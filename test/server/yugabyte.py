@@ -3,12 +3,13 @@
 from pathlib import Path
 
 
-def mimic_yugabyte(server, dbname):
-    """From now on, new sessions of that database look like YugabyteDB's to uuidx."""
+def mimic_yugabyte(server, dbname=None):
+    """From now on, new sessions of that database, or of all, look like YugabyteDB's to uuidx."""
     library = server.home / "yugabyte_settings.so"
     if not library.exists():
         compiler, headers = server.run("pg_config", "--cc", "--includedir-server").splitlines()
         source = Path(__file__).with_name("yugabyte_settings.c")
         server.run(*compiler.split(), "-shared", "-fPIC", "-I", headers, source, "-o", library)
         library.chmod(0o755)
-    server.psql(f"ALTER DATABASE \"{dbname}\" SET session_preload_libraries = '{library}'")
+    scope = f'DATABASE "{dbname}"' if dbname else "ROLE ALL"
+    server.psql(f"ALTER {scope} SET session_preload_libraries = '{library}'")
