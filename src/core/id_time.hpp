@@ -115,20 +115,15 @@ constexpr std::optional<bool> relates(Kind kind, typename Kind::Id id, Relation 
     return is_lower_bound(relation) ? *tick >= limit : *tick <= limit;
 }
 
-// The inclusive bound on the ids that relate so to the time. It lets in just those, among the ids
-// that are `ordinary`.
+// The inclusive bound that lets in, of the ids with a time, just those that relate so to this one.
+// Nothing if none does, and the bound would have to lie beyond the values of the type.
 template <typename Kind>
-constexpr typename Kind::Id bound(Kind kind, Relation relation, Instant time) {
+constexpr std::optional<typename Kind::Id> bound(Kind kind, Relation relation, Instant time) {
     const int64_t tick = bounding_tick(kind, relation, time);
-    if (tick < 0 || tick > kind.last_tick)
-        return tick < 0 ? kind.bottom : kind.top;
-    return is_lower_bound(relation) ? kind.lowest(tick) : kind.highest(tick);
-}
-
-// No inclusive bound can shut out the very lowest or highest value of a type.
-template <typename Kind>
-constexpr bool ordinary(Kind kind, typename Kind::Id id) {
-    return kind.tick_of(id) && id != kind.bottom && id != kind.top;
+    if (tick >= 0 && tick <= kind.last_tick)
+        return is_lower_bound(relation) ? kind.lowest(tick) : kind.highest(tick);
+    const auto end = tick < 0 ? kind.bottom : kind.top;
+    return relates(kind, end, relation, time).value_or(true) ? std::optional(end) : std::nullopt;
 }
 
 } // namespace uuidx

@@ -32,12 +32,16 @@ public:
         const auto overlap = [&](Position from, Position to) {
             if (low > high || high < from || low > to)
                 return 0.0;
-            return from == to ? 1.0 : ratio(std::min(to, high) - std::max(from, low), to - from);
+            if (low <= from && to <= high)
+                return 1.0;
+            return ratio(std::min(to, high) - std::max(from, low), to - from);
         };
 
         Share sum;
         const size_t bins = bounds_.size() - 1;
         for (size_t bin = 0; bin < bins; bin++) {
+            if (at(bin + 1) < low || at(bin) > high)
+                continue;
             const Run run = timed_run(bin);
             const double timed = run.weight * overlap(run.from, run.to);
             sum.timed += timed;

@@ -87,12 +87,16 @@ Datum test_time(FunctionCallInfo fcinfo) {
 template <typename Kind>
 Datum bound_of(FunctionCallInfo fcinfo) {
     const auto relation = static_cast<Relation>(PG_GETARG_INT32(1));
-    return to_datum(bound(Kind{}, relation, time_argument(fcinfo, 0)));
+    if (const auto id = bound(Kind{}, relation, time_argument(fcinfo, 0)))
+        return to_datum(*id);
+    PG_RETURN_NULL();
 }
 
+// Arguments: id, time, strategy.
 template <typename Kind>
-Datum is_ordinary(FunctionCallInfo fcinfo) {
-    PG_RETURN_BOOL(ordinary(Kind{}, from_datum<typename Kind::Id>(PG_GETARG_DATUM(0))));
+Datum has_bound(FunctionCallInfo fcinfo) {
+    const auto relation = static_cast<Relation>(PG_GETARG_INT32(2));
+    PG_RETURN_BOOL(bound(Kind{}, relation, time_argument(fcinfo, 1)).has_value());
 }
 
 template <typename Kind>
@@ -134,6 +138,10 @@ SQL_FUNCTION(uuidx_objectid_at) {
     return to_datum(backfill().objectid(static_cast<uint32_t>(time.seconds)));
 }
 
+SQL_FUNCTION(uuidx_is_v7) {
+    PG_RETURN_BOOL(uuid_version(datum_to_id128(PG_GETARG_DATUM(0))) == 7);
+}
+
 SQL_FUNCTION(uuidx_snowflake_node) {
     const int64_t id = PG_GETARG_INT64(0);
     if (!SnowflakeKind::tick_of(id))
@@ -147,21 +155,20 @@ SQL_FUNCTION(uuidx_uuid_v7_min) { return min_of<UuidV7Kind>(fcinfo); }
 SQL_FUNCTION(uuidx_uuid_v7_max) { return max_of<UuidV7Kind>(fcinfo); }
 SQL_FUNCTION(uuidx_uuid_test_time) { return test_time<UuidV7Kind>(fcinfo); }
 SQL_FUNCTION(uuidx_uuid_bound) { return bound_of<UuidV7Kind>(fcinfo); }
-SQL_FUNCTION(uuidx_uuid_is_ordinary) { return is_ordinary<UuidV7Kind>(fcinfo); }
 
 SQL_FUNCTION(uuidx_ulid_time) { return time_of<UlidKind>(fcinfo); }
 SQL_FUNCTION(uuidx_ulid_min) { return min_of<UlidKind>(fcinfo); }
 SQL_FUNCTION(uuidx_ulid_max) { return max_of<UlidKind>(fcinfo); }
 SQL_FUNCTION(uuidx_ulid_test_time) { return test_time<UlidKind>(fcinfo); }
 SQL_FUNCTION(uuidx_ulid_bound) { return bound_of<UlidKind>(fcinfo); }
-SQL_FUNCTION(uuidx_ulid_is_ordinary) { return is_ordinary<UlidKind>(fcinfo); }
+SQL_FUNCTION(uuidx_ulid_has_bound) { return has_bound<UlidKind>(fcinfo); }
 
 SQL_FUNCTION(uuidx_objectid_time) { return time_of<ObjectIdKind>(fcinfo); }
 SQL_FUNCTION(uuidx_objectid_min) { return min_of<ObjectIdKind>(fcinfo); }
 SQL_FUNCTION(uuidx_objectid_max) { return max_of<ObjectIdKind>(fcinfo); }
 SQL_FUNCTION(uuidx_objectid_test_time) { return test_time<ObjectIdKind>(fcinfo); }
 SQL_FUNCTION(uuidx_objectid_bound) { return bound_of<ObjectIdKind>(fcinfo); }
-SQL_FUNCTION(uuidx_objectid_is_ordinary) { return is_ordinary<ObjectIdKind>(fcinfo); }
+SQL_FUNCTION(uuidx_objectid_has_bound) { return has_bound<ObjectIdKind>(fcinfo); }
 
 SQL_FUNCTION(uuidx_snowflake_time) { return time_of<SnowflakeKind>(fcinfo); }
 SQL_FUNCTION(uuidx_snowflake_min) { return min_of<SnowflakeKind>(fcinfo); }

@@ -7,12 +7,17 @@ CREATE FUNCTION uuidx_internal.test_time_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME', 'uuidx_test_time_support' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION uuidx_internal.test_time_support(internal) IS 'planner support for test_time';
 
-CREATE FUNCTION uuidx_internal.time_estimate_support(internal) RETURNS internal
-    AS 'MODULE_PATHNAME', 'uuidx_time_estimate_support' LANGUAGE C STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION uuidx_internal.time_estimate_support(internal) IS
-    'planner support for is_v7 and is_ordinary';
+CREATE FUNCTION uuidx_internal.time_guard_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME', 'uuidx_time_guard_support' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION uuidx_internal.time_guard_support(internal) IS
+    'planner support for is_v7 and has_bound';
 
-CREATE PROCEDURE uuidx_internal.define_time_operators(schema name, id regtype, filter text)
+CREATE FUNCTION uuidx_internal.is_v7(uuid) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_is_v7' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_guard_support;
+COMMENT ON FUNCTION uuidx_internal.is_v7(uuid) IS 'whether the UUID is of version 7';
+
+CREATE PROCEDURE uuidx_internal.define_time_operators(schema name, id regtype)
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
     name text := (SELECT typname FROM pg_type WHERE oid = id);
@@ -25,14 +30,11 @@ BEGIN
         format('uuidx_%s_test_time', name), 'compares the time of an id, by a B-tree strategy');
     CALL uuidx_internal.define_function(format('%s_bound(timestamptz, integer)', name),
         id || ' LEAKPROOF', format('uuidx_%s_bound', name),
-        'inclusive bound on the ids that pass test_time');
-    CALL uuidx_internal.define_function(format('%s(%s)', filter, id),
-        'boolean LEAKPROOF SUPPORT uuidx_internal.time_estimate_support',
-        format('uuidx_%s_is_ordinary', name), 'whether a bound decides test_time for this id');
+        'inclusive bound on the ids that pass test_time, or null if there is none');
     IF id <> 'uuid'::regtype THEN
-        CALL uuidx_internal.define_function(format('recheck_time(%s, timestamptz, integer)', id),
-            'boolean LEAKPROOF', format('uuidx_%s_test_time', name),
-            'test_time that the planner leaves as it is');
+        CALL uuidx_internal.define_function(format('has_bound(%s, timestamptz, integer)', id),
+            'boolean LEAKPROOF SUPPORT uuidx_internal.time_guard_support',
+            format('uuidx_%s_has_bound', name), 'whether any id passes test_time');
     END IF;
 
     FOR op IN
@@ -63,9 +65,9 @@ BEGIN
 END
 $$;
 
-CALL uuidx_internal.define_time_operators(pg_catalog.current_schema(), 'uuid', 'is_v7');
-CALL uuidx_internal.define_time_operators(pg_catalog.current_schema(), 'ulid', 'is_ordinary');
-CALL uuidx_internal.define_time_operators(pg_catalog.current_schema(), 'objectid', 'is_ordinary');
+CALL uuidx_internal.define_time_operators(pg_catalog.current_schema(), 'uuid');
+CALL uuidx_internal.define_time_operators(pg_catalog.current_schema(), 'ulid');
+CALL uuidx_internal.define_time_operators(pg_catalog.current_schema(), 'objectid');
 
 -- The first three are from define.sql.
 DROP PROCEDURE uuidx_internal.define, uuidx_internal.define_function, uuidx_internal.define_operator,

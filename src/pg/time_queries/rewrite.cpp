@@ -1,101 +1,117 @@
-// Turns a comparison of an id with a time into one with another id, which indexes and partition
-// pruning understand. For a uuid, "id >= t" becomes
+// Turns the comparison of an id with a time into one with another id, which indexes and partition
+// pruning understand. A guard before it keeps the result exact. "id >= t" becomes
 //
 //     is_v7(id) AND id >= uuid_bound(t, 4)
 //
-// in a form that is null for other versions. For a ulid or an objectid it becomes
+// for a uuid, in a form that is null for other versions, and for a ulid or an objectid
 //
-//     (is_ordinary(id) OR recheck_time(id, t, 4)) AND id >= ulid_bound(t, 4)
+//     has_bound(id, t, 4) AND id >= ulid_bound(t, 4)
 //
-// where all ids are ordinary but the type's lowest and highest value, which no bound can shut out
-// when the time is beyond the format. Either way t is not computed for each row of an index scan.
-// The first test also brings the row estimate with it: see estimate.cpp.
-#include "pg/time_queries/helpers.hpp"
+// as every value of those has a time, and none can serve as the bound that lets in nothing.
+// guard.cpp takes it from there.
+#include "pg/postgres.hpp"
 
 #include "core/id_time.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
 #include "access/stratnum.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "nodes/supportnodes.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
 #include "utils/syscache.h"
+#include "utils/typcache.h"
 }
 
 namespace uuidx {
+namespace {
 
 static_assert(static_cast<int>(Relation::before) == BTLessStrategyNumber &&
               static_cast<int>(Relation::until) == BTLessEqualStrategyNumber &&
               static_cast<int>(Relation::since) == BTGreaterEqualStrategyNumber &&
               static_cast<int>(Relation::after) == BTGreaterStrategyNumber);
 
-Oid bound_function(Oid type) {
-    HeapTuple tuple = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
-    if (!HeapTupleIsValid(tuple))
-        elog(ERROR, "cache lookup failed for type %u", type);
-    const char *name =
-        psprintf("%s_bound", NameStr(reinterpret_cast<Form_pg_type>(GETSTRUCT(tuple))->typname));
-    ReleaseSysCache(tuple);
-    return internal_function(name, {TIMESTAMPTZOID, INT4OID});
+// The planner wants no node in two places.
+Node *copy(const void *node) {
+    return static_cast<Node *>(copyObjectImpl(node));
 }
 
-namespace {
-
-// The planner wants no node in two places.
-List *copies(std::initializer_list<const void *> nodes) {
+List *list_of(std::initializer_list<void *> nodes) {
     List *list = NIL;
-    for (const void *node : nodes)
-        list = lappend(list, copyObjectImpl(node));
+    for (void *node : nodes)
+        list = lappend(list, node);
     return list;
 }
 
-Expr *call(Oid function, std::initializer_list<const void *> arguments) {
-    return &makeFuncExpr(function, get_func_rettype(function), copies(arguments), InvalidOid,
-                         InvalidOid, COERCE_EXPLICIT_CALL)
+const char *type_name(Oid type) {
+    HeapTuple tuple = SearchSysCache1(TYPEOID, ObjectIdGetDatum(type));
+    if (!HeapTupleIsValid(tuple))
+        elog(ERROR, "cache lookup failed for type %u", type);
+    const char *name = pstrdup(NameStr(reinterpret_cast<Form_pg_type>(GETSTRUCT(tuple))->typname));
+    ReleaseSysCache(tuple);
+    return name;
+}
+
+// A call of the function of that name which lives beside test_time().
+Expr *call(const FuncExpr *test, const char *name, Oid result, std::initializer_list<Oid> types,
+           std::initializer_list<void *> arguments) {
+    const Oid function = GetSysCacheOid3(
+        PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+        PointerGetDatum(buildoidvector(types.begin(), static_cast<int>(types.size()))),
+        ObjectIdGetDatum(get_func_namespace(test->funcid)));
+    if (!OidIsValid(function))
+        elog(ERROR, "could not find function uuidx_internal.%s", name);
+    return &makeFuncExpr(function, result, list_of(arguments), InvalidOid, InvalidOid,
+                         COERCE_EXPLICIT_CALL)
                 ->xpr;
 }
 
-Expr *both(const void *left, const void *right) {
-    return make_andclause(copies({left, right}));
+// Both will be evaluated twice. A volatile subquery for the time is welcome all the same: it is the
+// usual way to get clock_timestamp() to an index, and the guard asks only if it is in the format.
+bool can_rewrite(Node *id, Node *time) {
+    return contain_var_clause(id) && !contain_volatile_functions(id) && !contain_subplans(id) &&
+           (!contain_volatile_functions(time) || contain_subplans(time)) &&
+           !expression_returns_set(id) && !expression_returns_set(time);
 }
 
-Expr *either(const void *left, const void *right) {
-    return make_orclause(copies({left, right}));
-}
-
-// Null if it cannot be done, or would gain nothing.
-Node *rewrite(PlannerInfo *root, const FuncExpr *test) {
+Expr *rewrite(PlannerInfo *root, const FuncExpr *test) {
     auto *id = static_cast<Node *>(linitial(test->args));
     auto *time = static_cast<Node *>(lsecond(test->args));
     auto *strategy = static_cast<Const *>(lthird(test->args));
-    if (!IsA(strategy, Const) || !contain_var_clause(id) || contain_volatile_functions(id) ||
-        contain_subplans(id) || expression_returns_set(id) || expression_returns_set(time))
+    if (!IsA(strategy, Const) || !can_rewrite(id, time))
         return nullptr;
 
-    const Oid type = id_type_of(test->funcid);
+    const Oid type = exprType(id);
     const bool is_lower = is_lower_bound(static_cast<Relation>(strategy->constvalue));
+    const Oid comparison = get_opfamily_member(
+        lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf, type, type,
+        is_lower ? BTGreaterEqualStrategyNumber : BTLessEqualStrategyNumber);
+    Expr *bound = call(test, psprintf("%s_bound", type_name(type)), type, {TIMESTAMPTZOID, INT4OID},
+                       {time, strategy});
     Expr *in_range = make_opclause(
-        btree_operator(type, is_lower ? BTGreaterEqualStrategyNumber : BTLessEqualStrategyNumber),
-        BOOLOID, false, reinterpret_cast<Expr *>(id), call(bound_function(type), {time, strategy}),
+        comparison, BOOLOID, false, reinterpret_cast<Expr *>(id),
+        reinterpret_cast<Expr *>(eval_const_expressions(root, reinterpret_cast<Node *>(bound))),
         InvalidOid, InvalidOid);
+    set_opfuncid(reinterpret_cast<OpExpr *>(in_range));
 
-    Expr *result;
-    if (type == UUIDOID) {
-        // In a WHERE clause, where null is as good as false, the planner drops the nulls, and does
-        // so under a NOT too.
-        Expr *is_v7 = call(internal_function("is_v7", {type}), {id});
-        const Node *null = makeBoolConst(false, true);
-        result = both(either(is_v7, null), either(both(make_notclause(is_v7), null), in_range));
-    } else {
-        const Oid recheck = internal_function("recheck_time", {type, TIMESTAMPTZOID, INT4OID});
-        result = both(either(call(internal_function("is_ordinary", {type}), {id}),
-                             call(recheck, {id, time, strategy})),
-                      in_range);
+    if (type != UUIDOID) {
+        Expr *has_bound = call(test, "has_bound", BOOLOID, {type, TIMESTAMPTZOID, INT4OID},
+                               {copy(id), copy(time), copy(strategy)});
+        return make_andclause(list_of({has_bound, in_range}));
     }
-    return eval_const_expressions(root, reinterpret_cast<Node *>(result));
+
+    // (is_v7 OR NULL) AND ((NOT is_v7 AND NULL) OR in_range). In a WHERE clause, where null is as
+    // good as false, the planner drops the nulls, and it does so under a NOT too.
+    Expr *is_v7 = call(test, "is_v7", BOOLOID, {type}, {copy(id)});
+    Expr *null_if_not = make_andclause(list_of(
+        {make_notclause(reinterpret_cast<Expr *>(copy(is_v7))), makeBoolConst(false, true)}));
+    return make_andclause(list_of({make_orclause(list_of({is_v7, makeBoolConst(false, true)})),
+                                   make_orclause(list_of({null_if_not, in_range}))}));
 }
 
 } // namespace
