@@ -1,11 +1,11 @@
 -- The operators <, <=, >= and > between an id and a timestamptz, either way round.
 --
--- Each is inlined to a call of test_time(id, time, B-tree strategy), which the planner then turns
--- into a comparison of two ids: see src/pg/time_queries/rewrite.cpp.
+-- The planner turns each into a comparison of two ids: see src/pg/time_queries/rewrite.cpp.
 
-CREATE FUNCTION uuidx_internal.test_time_support(internal) RETURNS internal
-    AS 'MODULE_PATHNAME', 'uuidx_test_time_support' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION uuidx_internal.test_time_support(internal) IS 'planner support for test_time';
+CREATE FUNCTION uuidx_internal.time_operator_support(internal) RETURNS internal
+    AS 'MODULE_PATHNAME', 'uuidx_time_operator_support' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION uuidx_internal.time_operator_support(internal) IS
+    'planner support for the time operators';
 
 CREATE FUNCTION uuidx_internal.time_guard_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME', 'uuidx_time_guard_support' LANGUAGE C STABLE STRICT PARALLEL SAFE;
@@ -22,45 +22,43 @@ CREATE PROCEDURE uuidx_internal.define_time_operators(schema name, id regtype)
 DECLARE
     name text := (SELECT typname FROM pg_type WHERE oid = id);
     op record;
-    side record;
     function text;
+    commuted text;
+    comment text := 'compares the time of an id with a time, at the resolution of the id';
 BEGIN
-    CALL uuidx_internal.define_function(format('test_time(%s, timestamptz, integer)', id),
-        'boolean LEAKPROOF SUPPORT uuidx_internal.test_time_support',
-        format('uuidx_%s_test_time', name), 'compares the time of an id, by a B-tree strategy');
     CALL uuidx_internal.define_function(format('%s_bound(timestamptz, integer)', name),
         id || ' LEAKPROOF', format('uuidx_%s_bound', name),
-        'inclusive bound on the ids that pass test_time, or null if there is none');
+        'inclusive bound on the ids that compare with a time by a B-tree strategy, or null');
     IF id <> 'uuid'::regtype THEN
         CALL uuidx_internal.define_function(format('has_bound(%s, timestamptz, integer)', id),
             'boolean LEAKPROOF SUPPORT uuidx_internal.time_guard_support',
-            format('uuidx_%s_has_bound', name), 'whether any id passes test_time');
+            format('uuidx_%s_has_bound', name), format('whether %s_bound is not null', name));
     END IF;
 
     FOR op IN
         SELECT * FROM (VALUES
-            (1, '<',  'lt', '>',  '>=', 'earlier than'),
-            (2, '<=', 'le', '>=', '>',  'not later than'),
-            (4, '>=', 'ge', '<=', '<',  'not earlier than'),
-            (5, '>',  'gt', '<',  '<=', 'later than')
-        ) AS ops (strategy, symbol, suffix, commutator, negator, meaning)
+            ('<',  'lt', '>',  'gt', '>=', '<='),
+            ('<=', 'le', '>=', 'ge', '>',  '<'),
+            ('>=', 'ge', '<=', 'le', '<',  '>'),
+            ('>',  'gt', '<',  'lt', '<=', '>=')
+        ) AS ops (symbol, suffix, commutator, commutator_suffix, negator, commutator_negator)
     LOOP
-        FOR side IN
-            SELECT * FROM (VALUES
-                (id, 'timestamptz'::regtype, format('$1, $2, %s', op.strategy)),
-                ('timestamptz', id, format('$2, $1, %s', 6 - op.strategy))
-            ) AS sides (lhs, rhs, arguments)
-        LOOP
-            function := format('uuidx_internal.time_%s', op.suffix);
-            CALL uuidx_internal.define('FUNCTION',
-                format('%s(%s, %s)', function, side.lhs, side.rhs),
-                format('RETURNS boolean LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
-                        RETURN uuidx_internal.test_time(%s)', side.arguments),
-                format('implementation of %s operator', op.symbol));
-            CALL uuidx_internal.define_operator(quote_ident(schema), op.symbol, side.lhs, side.rhs,
-                function, op.commutator, op.negator, 'scalar' || op.suffix,
-                op.meaning || ', at the resolution of the id');
-        END LOOP;
+        function := 'time_' || op.suffix;
+        CALL uuidx_internal.define_function(format('%s(%s, timestamptz)', function, id),
+            'boolean LEAKPROOF SUPPORT uuidx_internal.time_operator_support',
+            format('uuidx_%s_%s', name, function),
+            format('implementation of %s operator', op.symbol));
+        CALL uuidx_internal.define_operator(quote_ident(schema), op.symbol, id, 'timestamptz',
+            'uuidx_internal.' || function, op.commutator, op.negator, 'scalar' || op.suffix,
+            comment);
+
+        commuted := 'uuidx_internal.time_' || op.commutator_suffix;
+        CALL uuidx_internal.define('FUNCTION', format('%s(timestamptz, %s)', commuted, id),
+            format('RETURNS boolean LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+                    RETURN $2 OPERATOR(%I.%s) $1', schema, op.symbol),
+            format('implementation of %s operator', op.commutator));
+        CALL uuidx_internal.define_operator(quote_ident(schema), op.commutator, 'timestamptz', id,
+            commuted, op.symbol, op.commutator_negator, 'scalar' || op.commutator_suffix, comment);
     END LOOP;
 END
 $$;

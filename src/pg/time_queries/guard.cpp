@@ -47,41 +47,36 @@ bool is_repeated(const List *clauses, const RestrictInfo *restriction) {
     return false;
 }
 
-// Most random UUIDs sort after any time, so what is_v7() lets through depends on the range that
-// these clauses, joined by AND, have left.
-double share_of_v7(IdColumn &column, const List *clauses) {
-    Range range;
-    for (const ListCell &cell : cells(clauses))
-        if (const auto limit = column.range_of(restriction_in(cell)->clause))
-            range = {std::max(range.low, limit->low), std::min(range.high, limit->high)};
-    const Share share = column.share(range);
-    return share.all > 0 ? share.timed / share.all : 1;
-}
-
-// Fills in the estimates for all the column's guards and bounds, among these clauses and within
-// their ORs. That of the guard which was asked about also goes into the request.
+// Fills in the estimates for all the column's bounds and guards, among these clauses, which are
+// joined by AND, and within their ORs. That of the guard asked about also goes into the request.
 void estimate_clauses(IdColumn &column, const List *clauses, SupportRequestSelectivity *request) {
     check_stack_depth();
-    auto *id = static_cast<Node *>(linitial(request->args));
+    Range range;
     for (const ListCell &cell : cells(clauses)) {
         RestrictInfo *restriction = restriction_in(cell);
-        const FuncExpr *guard = as_call(restriction);
-        if (restriction->norm_selec >= 0)
-            continue;
-
         if (restriction->orclause) {
             for (const ListCell &arm : cells(castNode(BoolExpr, restriction->orclause)->args))
                 estimate_clauses(column, make_ands_implicit(static_cast<Expr *>(lfirst(&arm))),
                                  request);
-        } else if (guard && guard->funcid == request->funcid && equal(linitial(guard->args), id)) {
-            const bool filters = exprType(id) == UUIDOID && !is_repeated(clauses, restriction);
-            restriction->norm_selec = filters ? share_of_v7(column, clauses) : 1;
-            if (guard->args == request->args)
-                request->selectivity = restriction->norm_selec;
-        } else if (const auto range = column.range_of(restriction->clause);
-                   range && column.can_interpolate(*range)) {
-            restriction->norm_selec = column.share(*range).all;
+        } else if (const auto limit = column.range_of(restriction->clause)) {
+            range = {std::max(range.low, limit->low), std::min(range.high, limit->high)};
+            if (column.can_interpolate(*limit))
+                restriction->norm_selec = column.share(*limit).all;
         }
+    }
+
+    // Most random UUIDs sort after any time, so what is_v7() lets through depends on the range.
+    const Share share = column.share(range);
+    for (const ListCell &cell : cells(clauses)) {
+        RestrictInfo *restriction = restriction_in(cell);
+        const FuncExpr *guard = as_call(restriction);
+        if (!guard || guard->funcid != request->funcid ||
+            !equal(linitial(guard->args), linitial(request->args)))
+            continue;
+        const bool filters = share.timed < share.all && !is_repeated(clauses, restriction);
+        restriction->norm_selec = filters ? share.timed / share.all : 1;
+        if (guard->args == request->args)
+            request->selectivity = restriction->norm_selec;
     }
 }
 

@@ -57,7 +57,7 @@ const char *type_name(Oid type) {
     return name;
 }
 
-// A call of the function of that name which lives beside test_time().
+// A call of the function of that name which lives beside the operator's.
 Expr *call(const FuncExpr *test, const char *name, Oid result, std::initializer_list<Oid> types,
            std::initializer_list<void *> arguments) {
     const Oid function = GetSysCacheOid3(
@@ -79,18 +79,28 @@ bool can_rewrite(Node *id, Node *time) {
            !expression_returns_set(id) && !expression_returns_set(time);
 }
 
+// The operators' functions are named time_lt, time_le, time_ge and time_gt.
+Relation relation_of(const FuncExpr *test) {
+    const std::string_view name = get_func_name(test->funcid);
+    return name == "time_lt"   ? Relation::before
+           : name == "time_le" ? Relation::until
+           : name == "time_ge" ? Relation::since
+                               : Relation::after;
+}
+
 Expr *rewrite(PlannerInfo *root, const FuncExpr *test) {
     auto *id = static_cast<Node *>(linitial(test->args));
     auto *time = static_cast<Node *>(lsecond(test->args));
-    auto *strategy = static_cast<Const *>(lthird(test->args));
-    if (!IsA(strategy, Const) || !can_rewrite(id, time))
+    if (!can_rewrite(id, time))
         return nullptr;
 
     const Oid type = exprType(id);
-    const bool is_lower = is_lower_bound(static_cast<Relation>(strategy->constvalue));
+    const Relation relation = relation_of(test);
+    Const *strategy = makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
+                                Int32GetDatum(static_cast<int32>(relation)), false, true);
     const Oid comparison = get_opfamily_member(
         lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf, type, type,
-        is_lower ? BTGreaterEqualStrategyNumber : BTLessEqualStrategyNumber);
+        is_lower_bound(relation) ? BTGreaterEqualStrategyNumber : BTLessEqualStrategyNumber);
     Expr *bound = call(test, psprintf("%s_bound", type_name(type)), type, {TIMESTAMPTZOID, INT4OID},
                        {time, strategy});
     Expr *in_range = make_opclause(
@@ -117,7 +127,7 @@ Expr *rewrite(PlannerInfo *root, const FuncExpr *test) {
 } // namespace
 } // namespace uuidx
 
-SQL_FUNCTION(uuidx_test_time_support) {
+SQL_FUNCTION(uuidx_time_operator_support) {
     auto *request = reinterpret_cast<SupportRequestSimplify *>(PG_GETARG_POINTER(0));
     if (!IsA(request, SupportRequestSimplify))
         PG_RETURN_POINTER(nullptr);
