@@ -63,6 +63,8 @@ SELECT snowflake_lease_node('a', '0');
 SELECT snowflake_lease_node('a', '-1 min');
 SELECT node AS quoted FROM snowflake_lease_node($$'); --$$, '1 min') \gset
 SELECT holder FROM uuidx_internal.node_lease WHERE node = :quoted;
+SELECT node = :quoted AS same FROM snowflake_lease_node($$'); --$$ COLLATE "POSIX", '1 min');
+SELECT snowflake_release_node($$'); --$$ COLLATE "POSIX");
 
 -- The right is granted, and the table is not for writing.
 \set VERBOSITY sqlstate

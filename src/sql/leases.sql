@@ -41,14 +41,14 @@ BEGIN
 
     -- If the server has since been given the holder's number, the holder must move.
     UPDATE uuidx_internal.node_lease AS lease SET holder = NULL
-    WHERE lease.holder = holder AND lease.node = server_node;
+    WHERE lease.holder = holder COLLATE "C" AND lease.node = server_node;
 
     -- Comes round again when another session took the number, or leased one for this holder.
     LOOP
         -- Never shortened: the holder may still be acting on an earlier answer.
         UPDATE uuidx_internal.node_lease AS lease
         SET expires_at = greatest(lease.expires_at, wanted)
-        WHERE lease.holder = holder
+        WHERE lease.holder = holder COLLATE "C"
         RETURNING lease.node, lease.expires_at INTO node, expires_at;
         EXIT WHEN FOUND;
 
@@ -84,7 +84,7 @@ BEGIN
     PERFORM uuidx_internal.begin_lease_change();
     UPDATE uuidx_internal.node_lease AS lease
     SET holder = NULL, expires_at = least(lease.expires_at, clock_timestamp())
-    WHERE lease.holder = holder;
+    WHERE lease.holder = holder COLLATE "C";
     RETURN FOUND;
 END
 $$;
