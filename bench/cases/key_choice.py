@@ -85,9 +85,11 @@ def join(bench: Bench, server: Server, dbname: str, key: str) -> None:
         ),
     }
     for name, (settings, query) in joins.items():
-        server.restart()
-        with server.connect(dbname) as db:
-            db.execute(settings)
-            [run] = value(db, f"EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) {query}")
-        bench.figure(name, run["Execution Time"], "ms", key)
-        bench.figure(name, run["Plan"]["Shared Read Blocks"], "buffers read", key)
+        runs = []
+        for _ in range(3):
+            server.restart()
+            with server.connect(dbname) as db:
+                db.execute(settings)
+                runs += value(db, f"EXPLAIN (ANALYZE, BUFFERS, TIMING OFF, FORMAT JSON) {query}")
+        bench.figure(name, min(run["Execution Time"] for run in runs), "ms", key)
+        bench.figure(name, runs[0]["Plan"]["Shared Read Blocks"], "buffers read", key)
