@@ -85,7 +85,7 @@ CREATE FUNCTION rowid_time(id bigint) RETURNS timestamptz
 SELECT to_char(rowid_time(588796190000218113), 'YYYY-MM-DD HH24:MI:SS.US');
 SELECT bool_and(rowid_time(id) > before - interval '10 microseconds') AS not_early,
        bool_and(rowid_time(id) < before + interval '1 minute') AS not_late
-FROM (SELECT clock_timestamp() AS before, unique_rowid() AS id FROM generate_series(1, 1000)) AS ids;
+FROM (SELECT clock_timestamp() AS before, unique_rowid() AS id FROM generate_series(1, 999)) AS ids;
 DROP FUNCTION rowid_time;
 
 -- An unordered rowid is a rowid with its 48 time bits reversed.

@@ -23,7 +23,7 @@ CREATE TABLE events (
     author UUID REFERENCES users (id),
     n      INT8
 );
-INSERT INTO events (author, n) SELECT (SELECT min(id) FROM users), n FROM generate_series(1, 5) AS n;
+INSERT INTO events (author, n) SELECT (SELECT min(id) FROM users), generate_series(1, 5);
 INSERT INTO events (id, n) VALUES (ulid_to_uuid('01F1EJJQ9KKRYQK4TSXG69NMZ7'), 0);
 SELECT array_agg(n ORDER BY id) AS by_key, array_agg(n ORDER BY ulid) AS by_text FROM events;
 SELECT id, ulid FROM events WHERE id = ulid_to_uuid('01F1EJJQ9KKRYQK4TSXG69NMZ7');

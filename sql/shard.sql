@@ -12,7 +12,8 @@ FROM unnest('{00000000-0000-0000-0000-000000000000, 017f22e2-79b0-7cc3-98c4-dc0c
 SELECT id, uuidx_shard(id), uuidx_shard(id, 1000), uuidx_shard(id, 2147483647)
 FROM unnest('{507f1f77bcf86cd799439011, ffffffffffffffffffffffff}'::objectid[]) AS id;
 SELECT id, uuidx_shard(id), uuidx_shard(id, 1000), uuidx_shard(id, 2147483647)
-FROM unnest('{1, -1, 136169504773242881, 9223372036854775807, -9223372036854775808}'::bigint[]) AS id;
+FROM unnest('{1, -1, 136169504773242881, 9223372036854775807,
+              -9223372036854775808}'::bigint[]) AS id;
 
 -- A narrower integer has its bigint's bucket, so a column can be widened.
 SELECT uuidx_shard(-1, 1000), uuidx_shard(-1::smallint, 1000), uuidx_shard(id => 1, buckets => 1),
@@ -26,7 +27,7 @@ SELECT uuidx_shard(objectid(), 0);
 CREATE FUNCTION spread(id text, OUT buckets bigint, OUT even boolean) LANGUAGE plpgsql AS $$
 BEGIN
     EXECUTE format('SELECT count(*), bool_and(abs(ids / 62500.0 - 1) < 0.02)
-                    FROM (SELECT count(*) AS ids FROM (SELECT generate_series(1, 1000000) AS n) AS ns
+                    FROM (SELECT count(*) AS ids FROM (SELECT generate_series(1, 1000000) AS n) AS g
                           GROUP BY uuidx_shard(%s)) AS buckets', id)
         INTO buckets, even;
 END

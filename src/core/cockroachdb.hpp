@@ -24,8 +24,10 @@ public:
     constexpr int64_t result() const { return static_cast<int64_t>(hash_); }
 
 private:
-    static constexpr Word prime = sizeof(Word) == 4 ? 0x01000193 : 0x100000001b3;
-    Word hash_ = sizeof(Word) == 4 ? 0x811c9dc5 : 0xcbf29ce484222325;
+    static constexpr Word prime{sizeof(Word) == 4 ? 0x01000193 : 0x100000001b3};
+    static constexpr uint64_t offset_basis = sizeof(Word) == 4 ? 0x811c9dc5 : 0xcbf29ce484222325;
+
+    Word hash_{offset_basis};
 };
 
 // Keeps 122 of the bits, and sets the version and variant of a random UUID.

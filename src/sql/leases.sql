@@ -1,6 +1,6 @@
 -- Node numbers 256 to 511, on lease to processes that make their own snowflakes.
 --
--- The table's two keys decide every race, so no table lock is needed, which YugabyteDB would ignore.
+-- The table's two keys decide every race. A table lock would not do: YugabyteDB ignores it.
 
 CREATE TABLE uuidx_internal.node_lease (
     node       integer PRIMARY KEY,

@@ -128,8 +128,8 @@ def test_type_as_the_distribution_column(nodes, conn, kind):
         INSERT INTO {kind}_parents (n) SELECT generate_series(1, 600);
         INSERT INTO {kind}_children SELECT * FROM {kind}_parents"""
     )
-    sizes = f"SELECT result::int FROM run_command_on_shards('{kind}_parents', 'SELECT count(*) FROM %s')"
-    assert min(column(conn, sizes)) > 40
+    sizes = "SELECT result::integer FROM run_command_on_shards(%s, %s)"
+    assert min(column(conn, sizes, f"{kind}_parents", "SELECT count(*) FROM %s")) > 40
     ids = column(conn, f"SELECT id FROM {kind}_parents ORDER BY n")
 
     for node in nodes:
@@ -194,9 +194,8 @@ def test_documented_table(nodes, conn):
 
 def test_leases_come_from_the_coordinator_alone(nodes, conn):
     conn.execute("GRANT EXECUTE ON FUNCTION snowflake_lease_node TO app")
-    assert 256 <= int(
-        nodes[0].psql("SELECT node FROM snowflake_lease_node('a', '1 min')", user="app")
-    )
+    number = nodes[0].psql("SELECT node FROM snowflake_lease_node('a', '1 min')", user="app")
+    assert int(number) >= 256
     for call in ("snowflake_lease_node('b', '1 min')", "snowflake_release_node('a')"):
         with nodes[1].connect() as worker, pytest.raises(psycopg.Error, match="Citus worker"):
             worker.execute(f"SELECT {call}")
@@ -206,7 +205,7 @@ def test_leases_come_from_the_coordinator_alone(nodes, conn):
 def test_node_restart(nodes, index, how):
     table, node, witness = f"across_{index}", nodes[index], Witness()
     nodes[0].psql(
-        f"""CREATE TABLE {table} (id bigint DEFAULT snowflake(), rowid bigint DEFAULT unique_rowid());
+        f"""CREATE TABLE {table} (id bigint DEFAULT snowflake(), r bigint DEFAULT unique_rowid());
         SELECT create_distributed_table('{table}', 'id'); GRANT ALL ON {table} TO app"""
     )
 
@@ -225,7 +224,7 @@ def test_node_restart(nodes, index, how):
         witness.check(conn)
         assert value(conn, "SELECT snowflake_node(snowflake())") == index
     on_all_at_once(nodes, write)
-    counts = f"SELECT count(DISTINCT id) FROM {table}; SELECT count(DISTINCT rowid) FROM {table}"
+    counts = f"SELECT count(DISTINCT id) FROM {table}; SELECT count(DISTINCT r) FROM {table}"
     assert nodes[0].psql(counts).split() == ["6000", "6000"]
 
 

@@ -54,7 +54,8 @@ def test_rowids_continue_above_imported_ones_that_ran_ahead(server, db):
     """The recipe of docs/cockroachdb.md, after the highest instance of the last tick of a ms."""
     db.execute(
         """CREATE TABLE orders (id bigint PRIMARY KEY DEFAULT unique_rowid());
-        INSERT INTO orders VALUES (((unique_rowid() >> 15) / 100 * 100 + 360000099) << 15 | 32767)"""
+        INSERT INTO orders
+        VALUES (((unique_rowid() >> 15) / 100 * 100 + 360000099) << 15 | 32767)"""
     )
     imported = value(db, "SELECT id FROM orders")
     assert value(db, "SELECT unique_rowid()") < imported
