@@ -7,6 +7,7 @@
 #include "pg/mark.hpp"
 
 #include "pg/clock.hpp"
+#include "pg/yugabyte.hpp"
 
 extern "C" {
 #include "access/xlog.h"
@@ -50,7 +51,9 @@ Datum call_as_superuser(PGFunction function, Oid sequence, int64_t argument = 0)
 }
 
 int64_t read(Oid sequence) {
-    return DatumGetInt64(call_as_superuser(pg_sequence_last_value, sequence));
+    const PGFunction last_value =
+        yugabyte::running() ? yugabyte::sequence_last_value : pg_sequence_last_value;
+    return DatumGetInt64(call_as_superuser(last_value, sequence));
 }
 
 void write(Oid sequence, int64_t mark_ms) {
@@ -63,30 +66,39 @@ void skip_to(DatabaseState &state, int64_t unix_ms) {
     state.skipped_to = std::max(state.skipped_to, unix_ms);
 }
 
+// Runs work(sequence) in one backend at a time.
+template <typename Work>
+void with_lock(Work work) {
+    // Wait for the sequence first, so that the holder of our lock never waits for a transaction.
+    const Oid sequence = sequence_oid();
+    LockRelationOid(sequence, RowExclusiveLock);
+    if (yugabyte::running())
+        return yugabyte::with_cluster_lock([&] { work(sequence); });
+    LockDatabaseObject(RelationRelationId, sequence, 0, ExclusiveLock);
+    work(sequence);
+    UnlockDatabaseObject(RelationRelationId, sequence, 0, ExclusiveLock);
+}
+
 // Brings sequence and shared memory into agreement, with the durable mark at least at wanted_ms().
 // That is asked under the lock, as another backend may have done the work while we waited.
 template <typename Wanted>
 void reconcile(DatabaseState &state, Wanted wanted_ms) {
-    // Wait for the sequence first, so that the holder of our lock never waits for a transaction.
-    const Oid sequence = sequence_oid();
-    LockRelationOid(sequence, RowExclusiveLock);
-    LockDatabaseObject(RelationRelationId, sequence, 0, ExclusiveLock);
+    with_lock([&](Oid sequence) {
+        const int64_t found = read(sequence);
+        if (is_foreign(state, found))
+            skip_to(state, found);
 
-    const int64_t found = read(sequence);
-    if (found != state.known_mark)
-        skip_to(state, found);
-
-    const int64_t wanted = std::min(wanted_ms(), end_of_marks_ms);
-    const int64_t mark = std::max({found, state.known_mark.load(), wanted});
-    const bool must_write = mark > found || wanted > state.durable_mark;
-    if (must_write)
-        write(sequence, mark);
-    state.known_mark = mark;
-    if (must_write) {
-        XLogFlush(XactLastRecEnd);
-        state.durable_mark = mark;
-    }
-    UnlockDatabaseObject(RelationRelationId, sequence, 0, ExclusiveLock);
+        const int64_t wanted = std::min(wanted_ms(), end_of_marks_ms);
+        const int64_t mark = std::max({found, state.known_mark.load(), wanted});
+        const bool must_write = mark > found || wanted > state.durable_mark;
+        if (must_write)
+            write(sequence, mark);
+        state.known_mark = mark;
+        if (must_write) {
+            XLogFlush(XactLastRecEnd);
+            state.durable_mark = mark;
+        }
+    });
 }
 
 } // namespace
@@ -95,8 +107,14 @@ int64_t read() {
     return read(sequence_oid());
 }
 
+bool is_foreign(const DatabaseState &state, int64_t mark_ms) {
+    return mark_ms != state.known_mark &&
+           !yugabyte::is_renewal_by_peer(mark_ms, state.known_mark, wall_clock().unix_ms());
+}
+
+// On YugabyteDB a read is a round trip to another machine, so it waits for the next renewal.
 void check(DatabaseState &state) {
-    if (read() != state.known_mark)
+    if (!yugabyte::running() && read() != state.known_mark)
         reconcile(state, [] { return int64_t{0}; });
 }
 

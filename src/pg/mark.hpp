@@ -9,6 +9,9 @@ namespace uuidx::mark {
 // What the sequence holds now, or zero if it was never set.
 int64_t read();
 
+// Whether the generators must skip to that value of the sequence.
+bool is_foreign(const DatabaseState &state, int64_t mark_ms);
+
 // Takes in any change that was made to the sequence behind the generators' backs.
 void check(DatabaseState &state);
 

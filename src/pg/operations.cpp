@@ -21,7 +21,7 @@ SQL_FUNCTION(uuidx_status) {
     const NodeNumber node = configured_node();
     const DatabaseState &state = database_state();
     const int64_t mark_ms = mark::read();
-    const int64_t pending_skip_ms = mark_ms != state.known_mark ? mark_ms : 0;
+    const int64_t pending_skip_ms = mark::is_foreign(state, mark_ms) ? mark_ms : 0;
 
     auto add_row = [&](const char *generator, int64_t last_ms, bool durable) {
         Interval ahead{};
