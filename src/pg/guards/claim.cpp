@@ -1,0 +1,190 @@
+// Claiming ids, and deciding what is a duplicate.
+#include "pg/guards/registry.hpp"
+
+extern "C" {
+#include "access/xact.h"
+#include "utils/acl.h"
+#include "utils/resowner.h"
+#include "utils/rls.h"
+}
+
+namespace uuidx::guards {
+namespace {
+
+using Existing = Registry::Existing;
+
+// Of each run of one id in the sorted list, the first claim or else the others.
+List *of_each_id(const Registry &registry, List *claims, bool first) {
+    List *chosen = NIL;
+    HeapTuple previous = nullptr;
+    for (const ListCell &cell : cells(claims)) {
+        if ((!previous || registry.compare(previous, row_in(cell)) != 0) == first)
+            chosen = lappend(chosen, row_in(cell));
+        previous = row_in(cell);
+    }
+    return chosen;
+}
+
+List *distinct(const Registry &registry, List *claims) {
+    return of_each_id(registry, claims, true);
+}
+
+List *repeats(const Registry &registry, List *claims) {
+    return of_each_id(registry, claims, false);
+}
+
+List *not_described_by(const Registry &registry, List *claims, List *rows) {
+    List *chosen = NIL;
+    for (const ListCell &cell : cells(rows)) {
+        HeapTuple claim = registry.match(claims, row_in(cell));
+        if (!claim || !registry.same(claim, row_in(cell)))
+            chosen = lappend(chosen, row_in(cell));
+    }
+    return chosen;
+}
+
+// Core's rule for the key in a unique violation, for both the table and the partition written to.
+bool may_see_ids(const Guard &guard, Oid partition, const char *column) {
+    bool may_select = false;
+    for (const Oid table : {guard.table, partition}) {
+        if (check_enable_rls(table, InvalidOid, true) == RLS_ENABLED)
+            return false;
+        may_select |= pg_class_aclcheck(table, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
+                      pg_attribute_aclcheck(table, get_attnum(table, column), GetUserId(),
+                                            ACL_SELECT) == ACLCHECK_OK;
+    }
+    return may_select;
+}
+
+[[noreturn]] void report(const Registry &registry, List *duplicates, List *notes,
+                         Claimant claimant) {
+    const Guard &guard = registry.guard;
+    const bool by_writer = claimant == Claimant::writer;
+    const Oid partition = registry.partition(registry.match(notes, row_in(cells(duplicates)[0])));
+    const char *table = get_rel_name(guard.table);
+    const char *column = column_name(guard, partition);
+
+    const char *keys = nullptr;
+    List *shown = list_truncate(distinct(registry, duplicates), by_writer ? 1 : 5);
+    for (const ListCell &cell : cells(may_see_ids(guard, partition, column) ? shown : NIL))
+        keys = psprintf("%s%sKey (%s)=(%s) %s.", keys ? keys : "", keys ? "\n" : "",
+                        quote_identifier(column),
+                        SPI_getvalue(row_in(cell), registry.shape, Registry::id_column),
+                        by_writer ? "already exists" : "is duplicated");
+
+    ereport(
+        ERROR, errcode(ERRCODE_UNIQUE_VIOLATION),
+        by_writer ? errmsg("duplicate key value violates global uniqueness of column \"%s\" of "
+                           "table \"%s\"",
+                           column, table)
+                  : errmsg("column \"%s\" of table \"%s\" is not globally unique", column, table),
+        keys ? errdetail_internal("%s", keys) : 0,
+        err_generic_string(PG_DIAG_SCHEMA_NAME, get_namespace_name(get_rel_namespace(guard.table))),
+        err_generic_string(PG_DIAG_TABLE_NAME, table),
+        err_generic_string(PG_DIAG_COLUMN_NAME, column),
+        err_generic_string(PG_DIAG_CONSTRAINT_NAME, guard.label()));
+}
+
+// Waits for those who are changing or deleting these rows, and returns the rows that remain. Core
+// cannot follow a row that moves to another partition, and says 40001; under READ COMMITTED that is
+// only a reason to look again.
+List *wait_for(const Registry &registry, List *rows) {
+    if (IsolationUsesXactSnapshot())
+        return registry.find_rows(rows, "FOR SHARE");
+
+    MemoryContext context = CurrentMemoryContext;
+    ResourceOwner owner = CurrentResourceOwner;
+    List *volatile remaining = NIL;
+    ErrorData *volatile error = nullptr;
+    BeginInternalSubTransaction(nullptr);
+    MemoryContextSwitchTo(context);
+    PG_TRY();
+    remaining = registry.find_rows(rows, "FOR SHARE");
+    PG_CATCH();
+    MemoryContextSwitchTo(context);
+    error = CopyErrorData();
+    FlushErrorState();
+    PG_END_TRY();
+    RollbackAndReleaseCurrentSubTransaction();
+    MemoryContextSwitchTo(context);
+    CurrentResourceOwner = owner;
+    if (error && error->sqlerrcode != ERRCODE_T_R_SERIALIZATION_FAILURE)
+        ReThrowError(error);
+    return remaining;
+}
+
+// Finds the rows that have the noted ids, and returns those whose claims do not describe them.
+// Raises an error if two have the same id.
+List *misclaimed_rows(const Registry &registry, List *notes, Claimant claimant) {
+    for (;;) {
+        CHECK_FOR_INTERRUPTS();
+        List *claims = registry.read(notes);
+        List *rows = registry.find_rows(list_concat_copy(claims, notes));
+        List *suspects = repeats(registry, rows);
+        if (!suspects)
+            return not_described_by(registry, claims, rows);
+
+        List *rivals = NIL;
+        for (const ListCell &cell : cells(rows))
+            if (registry.match(suspects, row_in(cell)))
+                rivals = lappend(rivals, row_in(cell));
+        if (List *duplicates = repeats(registry, wait_for(registry, rivals)))
+            report(registry, duplicates, notes, claimant);
+    }
+}
+
+// For ids that may have a claim already.
+uint64 settle(const Registry &registry, List *notes, Claimant claimant) {
+    // The first look holds no claim. Whoever we wait for may well want it next, as in DELETE and
+    // INSERT again, and a unique index would not deadlock there.
+    List *misclaimed = misclaimed_rows(registry, notes, claimant);
+
+    // A writer's rows are hidden from others, who must wait for its claim even if that is right.
+    if (claimant == Claimant::checker)
+        notes = misclaimed;
+    if (!notes)
+        return 0;
+    const uint64 made = registry.write(distinct(registry, notes), Existing::lock);
+    misclaimed = misclaimed_rows(registry, notes, claimant);
+    return made + (misclaimed ? registry.write(misclaimed, Existing::overwrite) : 0);
+}
+
+} // namespace
+
+uint64 claim(const Registry &registry, List *notes, Claimant claimant) {
+    registry.sorted(notes);
+    const uint64 count = list_length(notes);
+    List *rest;
+    uint64 made;
+    if (can_insert_directly(registry)) {
+        rest = insert_directly(registry, notes);
+        made = count - list_length(rest);
+    } else {
+        made = registry.write(notes, Existing::skip);
+        rest = made == count ? NIL : notes;
+    }
+    return made + (rest ? settle(registry, rest, claimant) : 0);
+}
+
+Tally claim_partition(const Guard &guard, Oid partition) {
+    const Registry registry = Registry::open(guard);
+    const auto scan = [&](Registry::Condition condition, auto visit) {
+        for_each_chunk(
+            partition, registry.shape, [&] { return registry.sql_rows(partition, condition); },
+            visit);
+    };
+    // Rows that are alike in one partition would share a claim that describes them both.
+    scan(Registry::Condition::repeated,
+         [&](List *rows) { misclaimed_rows(registry, registry.sorted(rows), Claimant::checker); });
+
+    Tally tally{};
+    scan(Registry::Condition::all, [&](List *rows) {
+        tally.rows += list_length(rows);
+        if (List *notes = not_described_by(registry, registry.read(rows), rows))
+            tally.claimed += claim(registry, notes, Claimant::checker);
+    });
+    registry.close();
+    return tally;
+}
+
+} // namespace uuidx::guards

@@ -1,0 +1,26 @@
+// The counters of gapless numbers, as one transaction sees them.
+//
+// A series' first use in a transaction locks its row of the counter table. From then on it is
+// counted in memory, and written back once, before the commit: a row that is updated for every
+// number would grow a chain of versions that each later update has to walk.
+#pragma once
+
+#include "pg/guards/calls.hpp"
+
+namespace uuidx::guards {
+
+// Each takes a row of the counter table's shape, of which it reads the series.
+
+// The last number given in the series, or 0.
+int64 last_number(const Guard &guard, TupleDesc shape, const LedgerRow &row);
+
+// Counts on from this number, unless the series is past it.
+void count_up_to(const Guard &guard, TupleDesc shape, const LedgerRow &row, int64 number);
+
+// For when the counter table has been emptied.
+void forget_counters(const Guard &guard);
+
+// Raises an error unless a column of that type can hold the numbers.
+void check_number_type(Oid type);
+
+} // namespace uuidx::guards
