@@ -48,8 +48,9 @@ const char *sql_condition(const Registry &registry, HeapTuple claim, ParamListIn
         report_altered_ledger();
 
     const char *condition = "true";
+    ParamExternData *next = parameters->params;
     for (int i = 0; i < registry.shape->natts; i++) {
-        ParamExternData &parameter = parameters->params[i];
+        ParamExternData &parameter = *next++;
         parameter.ptype = TupleDescAttr(registry.shape, i)->atttypid;
         parameter.pflags = PARAM_FLAG_CONST;
         parameter.value = heap_getattr(claim, i + 1, registry.shape, &parameter.isnull);
