@@ -1,0 +1,49 @@
+-- A tour of uuidx in the forms that docs/yugabytedb.md advises. It holds on PostgreSQL too.
+SET timezone = 'UTC';
+SET datestyle = 'ISO';
+\set VERBOSITY sqlstate
+
+-- Keys are of core's types. Ours can be other columns.
+CREATE TABLE items (
+    id         uuid PRIMARY KEY DEFAULT uuid_v7(),
+    ulid_key   uuid UNIQUE DEFAULT ulid(),
+    object_key text UNIQUE DEFAULT objectid(),
+    snowflake  bigint UNIQUE DEFAULT snowflake(),
+    ulid       ulid DEFAULT ulid(),
+    objectid   objectid DEFAULT objectid(),
+    n          integer
+);
+INSERT INTO items (n) SELECT generate_series(1, 1000);
+SELECT array_agg(n ORDER BY id) = array_agg(n ORDER BY n) AS uuid_v7,
+       array_agg(n ORDER BY ulid_key) = array_agg(n ORDER BY n) AS ulid_key,
+       array_agg(n ORDER BY ulid) = array_agg(n ORDER BY n) AS ulid,
+       array_agg(n ORDER BY snowflake) = array_agg(n ORDER BY n) AS snowflake,
+       count(DISTINCT objectid) AS objectids
+FROM items;
+
+INSERT INTO items
+VALUES ('017f22e2-79b0-7cc3-98c4-dc0c0c07398f', '01ARYZ6S41TSV4RRFFQ69G5FAV'::ulid,
+        '507f1f77bcf86cd799439011', 136169504773242881, '01ARYZ6S41TSV4RRFFQ69G5FAV',
+        '507f1f77bcf86cd799439011', 0);
+SELECT ulid_key::ulid, ulid, objectid, uuid_v7_time(id), snowflake_time(snowflake)
+FROM items WHERE ulid_key = '01ARYZ6S41TSV4RRFFQ69G5FAV'::ulid \gx
+
+-- Time filters.
+SELECT n FROM items WHERE id < timestamptz '2023-01-01';
+SELECT n FROM items WHERE ulid < timestamptz '2023-01-01' AND objectid < timestamptz '2023-01-01';
+SELECT count(*) FROM items WHERE id >= now() - interval '1 hour';
+
+-- Snowflakes go on rising through a renewal of the mark, and stay under it.
+SELECT pg_sleep_until(mark) FROM uuidx_status() WHERE generator = 'snowflake';
+SELECT snowflake() AS next \gset
+SELECT :next > (SELECT max(snowflake) FROM items) AS rising, mark > snowflake_time(:next) AS marked
+FROM uuidx_status() WHERE generator = 'snowflake';
+
+-- Public ids.
+SELECT uuidx_create_key('items_key');
+SELECT count(*) FROM items
+WHERE uuidx_unmask(uuidx_mask(id, 'items_key'), 'items_key') = id
+  AND uuidx_unmask_bigint(uuidx_mask(snowflake, 'items_key'), 'items_key') = snowflake;
+DELETE FROM items_key;
+
+DROP TABLE items, items_key;
