@@ -10,6 +10,7 @@ from psycopg import errors
 
 import public_ids_reference as reference
 from pgserver import column, value, wait_for
+from yugabyte import mimic_yugabyte
 
 SECRET = bytes(range(32))
 PUBLIC_ONE = reference.mask(SECRET, 1)
@@ -99,6 +100,16 @@ def test_standby_masks_and_follows_a_revoke(new_server):
             wait_for(lambda: value(app, replayed), "the revoke to reach the standby")
             with pytest.raises(errors.InsufficientPrivilege):
                 app.execute("SELECT uuidx_mask(1, 'k')")
+
+
+def test_yugabyte_upsert_mode_cannot_overwrite_a_secret(server, db):
+    mimic_yugabyte(server, db.info.dbname)
+    with server.connect(db.info.dbname) as conn:
+        conn.execute("SELECT uuidx_create_key('k'); SET yb_enable_upsert_mode = on")
+        with pytest.raises(errors.ObjectNotInPrerequisiteState, match="insert into a key"):
+            conn.execute("INSERT INTO k (secret) VALUES (%s)", [SECRET])
+        with pytest.raises(errors.ObjectNotInPrerequisiteState, match="uuidx_create_key"):
+            conn.execute("SELECT uuidx_create_key('other')")
 
 
 @pytest.mark.parametrize("style", ["plain", "parallel", "schema_then_data"])

@@ -101,7 +101,7 @@ def test_blanket_grant_neither_shows_nor_changes_the_secret(server, shop, grant)
         "UPDATE k SET secret = sha256('')",
         "DELETE FROM k",
         "TRUNCATE k",
-        "INSERT INTO k VALUES (true, sha256('')) ON CONFLICT (only_row) DO UPDATE SET secret = NULL",
+        "INSERT INTO k VALUES (true, sha256('')) ON CONFLICT (only_row) DO NOTHING",
         "ALTER TABLE k DISABLE ROW LEVEL SECURITY",
         "DROP TRIGGER uuidx_guard_key ON k",
     ):

@@ -1,7 +1,7 @@
 // uuidx_create_key(), uuidx_mask() and their inverses, on the keys that the session has read.
 #include "pg/compat.hpp"
 
-#include "pg/public_ids/citus.hpp"
+#include "pg/citus.hpp"
 #include "pg/public_ids/key_table.hpp"
 #include "pg/uuid_datum.hpp"
 
@@ -73,8 +73,8 @@ void start_remembering() {
         start_remembering();
     // Within a transaction, a statement that takes no new lock would not hear of a revoke.
     AcceptInvalidationMessages();
-    // There each statement has to show that it means this key.
-    if (citus::serving_other_node())
+    // On a Citus worker, each statement has to show that it means this key.
+    if (citus::is_internal_session())
         forget(InvalidOid);
 }
 

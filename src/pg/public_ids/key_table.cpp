@@ -1,8 +1,9 @@
 // Creating, recognizing, reading and guarding the table of a key.
 #include "pg/public_ids/key_table.hpp"
 
+#include "pg/citus.hpp"
 #include "pg/compat.hpp"
-#include "pg/public_ids/citus.hpp"
+#include "pg/yugabyte.hpp"
 
 extern "C" {
 #include "access/relation.h"
@@ -15,6 +16,7 @@ extern "C" {
 #include "nodes/makefuncs.h"
 #include "parser/parse_func.h"
 #include "parser/parse_type.h"
+#include "tcop/tcopprot.h"
 #include "utils/acl.h"
 #include "utils/guc.h"
 #include "utils/inval.h"
@@ -48,6 +50,21 @@ bool is_key(Relation table) {
                                    return trigger.tgfoid == guard &&
                                           trigger.tgenabled != TRIGGER_DISABLED;
                                });
+}
+
+// A Citus worker must use the key that the query's author meant, or none.
+void require_same_key(Oid table, const char *qualified) {
+    // Citus writes a regclass literal out with its schema. A parameter or expression arrives as it
+    // was, and here the same bare name or OID may stand for another table.
+    if (!debug_query_string || !strstr(debug_query_string, quote_literal_cstr(qualified)))
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("a query on a distributed table must name its key in a literal"));
+
+    // A table of this node alone may have the same name and yet another secret.
+    if (!citus::is_distributed(table))
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("key %s is local to one node of the cluster", qualified),
+                errhint("Create the key on the coordinator and make it a reference table."));
 }
 
 // Reads as the owner, whom row security lets through. An error undoes the change of user.
@@ -107,6 +124,7 @@ void insert_secret(const char *table, Secret secret) {
 } // namespace
 
 Oid uuidx::create_key_table(text *name, Secret secret) {
+    yugabyte::refuse_unsafe_writes("uuidx_create_key()");
     RangeVar *key = makeRangeVarFromNameList(textToQualifiedNameList(name));
     // Also when it is in a later schema of the search path: the new key would take over its name.
     if (OidIsValid(RangeVarGetRelid(key, NoLock, true)))
@@ -142,8 +160,8 @@ MaskingKey uuidx::read_key_table(Oid relid) {
     SPI_connect();
     const char *qualified =
         quote_qualified_identifier(get_namespace_name(RelationGetNamespace(table)), name);
-    if (citus::serving_other_node())
-        citus::require_same_key(relid, qualified);
+    if (citus::is_internal_session())
+        require_same_key(relid, qualified);
     const MaskingKey key(select_secret(table, qualified));
     SPI_finish();
     relation_close(table, NoLock);
@@ -162,6 +180,7 @@ SQL_FUNCTION(uuidx_guard_key) {
                 errmsg("cannot change key \"%s\"", RelationGetRelationName(trigger->tg_relation)),
                 errdetail("The public ids made with it would no longer lead to their rows."),
                 errhint("Its owner can drop it."));
+    yugabyte::refuse_unsafe_writes("an insert into a key");
 
     // Should the insert roll back, this makes the session forget the secret.
     CacheInvalidateRelcache(trigger->tg_relation);
