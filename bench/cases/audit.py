@@ -1,0 +1,43 @@
+"""Audit.
+
+Each run is a new session with cold caches, on 5,000 tables that have rows. `rows` plays no part.
+"""
+
+import time
+
+from harness import Bench, Entry
+from pgserver import value
+
+TABLES = 5000
+LIMIT_SECONDS = 2
+
+# The key of each fifth of the tables, and its values. One fifth has a random key, one has text.
+KEYS = [
+    ("uuid DEFAULT uuid_v7()", "uuid"),
+    ("bigint DEFAULT snowflake()", "bigint"),
+    ("serial", "integer"),
+    ("uuid DEFAULT gen_random_uuid()", "uuid"),
+    ("text DEFAULT ulid()", "text"),
+]
+
+
+def run(bench: Bench) -> None:
+    bench.db.execute("SET synchronous_commit = off")
+    for n in range(TABLES):
+        key, key_type = KEYS[n % len(KEYS)]
+        bench.db.execute(f"""
+            CREATE TABLE t{n} (id {key} PRIMARY KEY, parent {key_type}, made date DEFAULT now());
+            INSERT INTO t{n} SELECT FROM generate_series(1, 25);
+            ALTER TABLE t{n} ADD FOREIGN KEY (parent) REFERENCES t{n}""")
+    bench.db.execute("ANALYZE pg_class, pg_attribute, pg_index, pg_constraint, pg_depend")
+
+    def audit() -> float:
+        with bench.server.connect(bench.db.info.dbname) as conn:
+            start = time.perf_counter()
+            findings = value(conn, "SELECT count(*) FROM uuidx_audit()")
+            assert findings == TABLES + TABLES * 2 // 5, findings
+            return time.perf_counter() - start
+
+    label = f"uuidx_audit(), {TABLES:,} tables"
+    (seconds,) = bench.seconds(Entry(label, audit))
+    bench.ratio(label, seconds * 1e9, f"{LIMIT_SECONDS} s", LIMIT_SECONDS * 1e9, target=1)

@@ -1,0 +1,56 @@
+-- The finding of uuidx_audit() that lies in text columns.
+
+-- Collations go wrong on pairs: "ch" in Czech, "aa" in Danish, two digits in a numeric one.
+CREATE FUNCTION uuidx_internal.audit_breaks_order(collation_id oid, alphabet text) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+AS $$
+DECLARE
+    breaks boolean;
+BEGIN
+    EXECUTE format($sql$
+        SELECT array_agg(id ORDER BY id COLLATE "C") <> array_agg(id ORDER BY id COLLATE %s)
+        FROM string_to_table($1, NULL) AS a, string_to_table($1, NULL) AS b,
+             concat(a, b, '0') AS id
+    $sql$, collation_id::regcollation) INTO breaks USING alphabet;
+    RETURN breaks;
+END
+$$;
+COMMENT ON FUNCTION uuidx_internal.audit_breaks_order(oid, text) IS
+    'whether a collation sorts ids of an alphabet out of their order';
+
+CREATE FUNCTION uuidx_internal.audit_text_ids(columns uuidx_internal.audit_column[])
+    RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
+AS $$
+    WITH kinds (kind, type, bytes, generators, pattern, alphabet) AS (VALUES
+        ('UUID', 'uuid', 16, '{v4, v7}'::text[], '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$',
+         '0123456789abcdef'),
+        ('ULID', '@extschema@.ulid', 16, '{ulid}', '^(?![0-9]*$)[0-7][0-9a-hjkmnp-tv-z]{25}$',
+         '0123456789ABCDEFGHJKMNPQRSTVWXYZ'),
+        ('ObjectId', '@extschema@.objectid', 12, '{objectid}', '^(?![0-9]*$)[0-9a-f]{24}$',
+         '0123456789abcdef')
+    ), sampled AS MATERIALIZED (
+        SELECT c.*, uuidx_internal.audit_sample(c) AS sample
+        FROM unnest(columns) AS c
+        WHERE c.base_type IN ('text'::regtype, 'varchar'::regtype, 'bpchar'::regtype)
+          AND (c.key_index IS NOT NULL OR c.generator IS NOT NULL)
+    ), ids AS MATERIALIZED (
+        SELECT s.*, k.*
+        FROM sampled AS s JOIN kinds AS k ON CASE
+            WHEN s.sample = '{}' THEN s.generator = ANY (k.generators)
+            ELSE NOT EXISTS (SELECT FROM unnest(s.sample) AS id WHERE id !~* k.pattern)
+        END
+    ), collations AS MATERIALIZED (
+        SELECT *, uuidx_internal.audit_breaks_order(collation_id, alphabet) AS breaks
+        FROM (SELECT DISTINCT collation_id, alphabet FROM ids) AS used
+    )
+    SELECT relation, name, 'id_stored_as_text',
+           format('%ss are stored as %s. The type %s takes %s bytes and compares faster.',
+                  kind, base_type, type, bytes)
+           || CASE WHEN breaks THEN format(' The collation %s breaks their order.',
+                                           collation_id::regcollation) ELSE '' END,
+           uuidx_internal.audit_retype(relation, name, type)
+    FROM ids JOIN collations USING (collation_id, alphabet)
+$$;
+COMMENT ON FUNCTION uuidx_internal.audit_text_ids(uuidx_internal.audit_column[]) IS
+    'the finding id_stored_as_text';
+
