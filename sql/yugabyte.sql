@@ -46,4 +46,28 @@ WHERE uuidx_unmask(uuidx_mask(id, 'items_key'), 'items_key') = id
   AND uuidx_unmask_bigint(uuidx_mask(snowflake, 'items_key'), 'items_key') = snowflake;
 DELETE FROM items_key;
 
-DROP TABLE items, items_key;
+-- Global uniqueness, also of an id that was deleted.
+CREATE TABLE customers (id bigint, region text, PRIMARY KEY (id, region))
+    PARTITION BY LIST (region);
+CREATE TABLE customers_eu PARTITION OF customers FOR VALUES IN ('eu');
+CREATE TABLE customers_us PARTITION OF customers FOR VALUES IN ('us');
+SELECT uuidx_add_global_unique('customers', 'id');
+INSERT INTO customers VALUES (1, 'eu'), (2, 'us');
+INSERT INTO customers VALUES (1, 'us');
+DELETE FROM customers WHERE id = 2;
+INSERT INTO customers VALUES (2, 'eu');
+SELECT * FROM customers ORDER BY id;
+SELECT uuidx_drop_global_unique('customers', 'id');
+
+-- Gapless numbers, several in a transaction and across a rollback.
+CREATE TABLE invoices (id uuid PRIMARY KEY DEFAULT uuid_v7(), number bigint);
+SELECT uuidx_add_gapless('invoices', 'number');
+INSERT INTO invoices SELECT FROM generate_series(1, 3);
+BEGIN;
+INSERT INTO invoices DEFAULT VALUES;
+ROLLBACK;
+INSERT INTO invoices DEFAULT VALUES;
+SELECT array_agg(number ORDER BY id) FROM invoices;
+SELECT uuidx_drop_gapless('invoices', 'number');
+
+DROP TABLE items, items_key, customers, invoices;
