@@ -161,13 +161,27 @@ SQL_FUNCTION(uuidx_differs) {
 // data-only restores and from replication of all tables, which must go on.
 SQL_FUNCTION(uuidx_protect_ledger) {
     TriggerData *data = trigger_data(fcinfo);
-    if (acting_as_owner(RelationGetRelid(data->tg_relation)))
+    const Oid ledger = RelationGetRelid(data->tg_relation);
+    if (acting_as_owner(ledger))
         return PointerGetDatum(data->tg_newtuple ? data->tg_newtuple : data->tg_trigtuple);
-    if (!TRIGGER_FIRED_BY_TRUNCATE(data->tg_event))
+
+    const bool truncated = TRIGGER_FIRED_BY_TRUNCATE(data->tg_event);
+    const bool replicated = data->tg_trigtuple && TRIGGER_FIRED_BY_INSERT(data->tg_event) &&
+                            SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA;
+    if (!truncated && !replicated)
         return PointerGetDatum(nullptr);
 
-    if (const std::optional<Guard> guard = guard_served_by(RelationGetRelid(data->tg_relation))) {
-        require_owner(guard->ledger);
+    // A COPY calls this for each row.
+    FmgrInfo *info = fcinfo->flinfo;
+    if (!info->fn_extra)
+        info->fn_extra = new (MemoryContextAlloc(info->fn_mcxt, sizeof(std::optional<Guard>)))
+            std::optional<Guard>(guard_served_by(ledger));
+    const auto &guard = *static_cast<std::optional<Guard> *>(info->fn_extra);
+
+    if (guard && replicated && guard->kind->learn)
+        guard->kind->learn(*guard, RelationGetDescr(data->tg_relation), data->tg_trigtuple);
+    if (guard && truncated) {
+        require_owner(ledger);
         if (guard->kind->forget)
             guard->kind->forget(*guard);
         catch_up(*guard);

@@ -1,6 +1,8 @@
 // Claiming ids, and deciding what is a duplicate.
 #include "pg/guards/registry.hpp"
 
+#include "pg/yugabyte.hpp"
+
 extern "C" {
 #include "access/xact.h"
 #include "utils/acl.h"
@@ -144,7 +146,9 @@ uint64 settle(const Registry &registry, List *notes, Claimant claimant) {
         notes = misclaimed;
     if (!notes)
         return 0;
-    const uint64 made = registry.write(distinct(registry, notes), Existing::lock);
+    // YugabyteDB may keep to an older snapshot, and then only a write conflicts with a rival's.
+    const Existing take = yugabyte::running() ? Existing::overwrite : Existing::lock;
+    const uint64 made = registry.write(distinct(registry, notes), take);
     misclaimed = misclaimed_rows(registry, notes, claimant);
     return made + (misclaimed ? registry.write(misclaimed, Existing::overwrite) : 0);
 }

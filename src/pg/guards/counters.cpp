@@ -1,5 +1,7 @@
 #include "pg/guards/counters.hpp"
 
+#include "pg/yugabyte.hpp"
+
 extern "C" {
 #include "common/hashfn.h"
 #include "utils/datum.h"
@@ -14,8 +16,8 @@ constexpr int first_series_column = 2;
 
 struct Count {
     bool locked;
-    int64 last;
-    int64 stored;                    // what the counter table says
+    int64 last;   // until the series is locked, only the least that it must come to
+    int64 stored; // what the counter table says
     SubTransactionId subtransaction; // the one that changed this last
 };
 
@@ -83,18 +85,20 @@ int series_differ(const void *left, const void *right, Size) {
     return !same;
 }
 
-// Adds to the stored number, which is 0 for a new series, and returns the sum.
-int64 add_to_stored(const Series &series, int64 amount) {
+// Adds to the stored number, which is 0 for a new series, and returns the sum. Without an amount it
+// adds 1, but leaves a new series at 0.
+int64 add_to_stored(const Series &series, std::optional<int64> amount) {
     const auto &[guard, shape, _] = *series.key.counters;
     Relation table = table_open(guard.ledger, RowExclusiveLock);
     check_shape(shape, RelationGetDescr(table));
     const char *column = quote_identifier(get_attname(guard.ledger, 1, false));
     const char *sql =
         psprintf("INSERT INTO %s AS counter SELECT ($1).* ON CONFLICT ON CONSTRAINT %s "
-                 "DO UPDATE SET %s = counter.%s + excluded.%s RETURNING *",
-                 sql_name(guard.ledger), sql_constraint(guard.key), column, column, column);
+                 "DO UPDATE SET %s = counter.%s + %s RETURNING *",
+                 sql_name(guard.ledger), sql_constraint(guard.key), column, column,
+                 amount ? psprintf("excluded.%s", column) : "1");
 
-    series.key.values[0] = Int64GetDatum(amount);
+    series.key.values[0] = Int64GetDatum(amount.value_or(0));
     HeapTuple row = heap_form_tuple(shape, series.key.values, series.key.nulls);
     const Parameter parameter{shape->tdtypeid, heap_copy_tuple_as_datum(row, shape), true};
     List *rows = query_as_owner(guard.ledger, sql, parameter, shape).rows;
@@ -105,14 +109,55 @@ int64 add_to_stored(const Series &series, int64 amount) {
     return DatumGetInt64(heap_getattr(row_in(cells(rows)[0]), 1, shape, &is_null));
 }
 
-// Calls visit(series) for each series that is locked.
-template <typename Visit>
-void for_each_series(const Counters &counters, Visit visit) {
+// The series in an order that all sessions agree on, for locking them.
+List *all_series(const Counters &counters) {
+    List *all = NIL;
     HASH_SEQ_STATUS scan;
     hash_seq_init(&scan, counters.series);
-    while (auto *series = static_cast<Series *>(hash_seq_search(&scan)))
-        if (series->count.locked)
-            visit(series);
+    while (void *series = hash_seq_search(&scan))
+        all = lappend(all, series);
+    std::ranges::sort(cells(all), {}, [](const ListCell &cell) {
+        return hash_series(&static_cast<Series *>(cell.ptr_value)->key, 0);
+    });
+    return all;
+}
+
+// The series' count, for changing.
+Count &modify(Series *series) {
+    const SubTransactionId current = GetCurrentSubTransactionId();
+    if (current != TopSubTransactionId && series->count.subtransaction < current) {
+        MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+        undo_log =
+            lappend(undo_log, new (palloc(sizeof(Undo))) Undo{series, series->count, current});
+        MemoryContextSwitchTo(caller);
+        series->count.subtransaction = current;
+    }
+    return series->count;
+}
+
+// YugabyteDB has committed by the time that it calls the pre-commit callbacks.
+bool writes_through() {
+    return yugabyte::running();
+}
+
+void lock(Series *series) {
+    if (series->count.locked)
+        return;
+    // Most transactions take one number. Storing it now leaves them nothing to write back. A new
+    // series is not stored ahead, because a subscriber believes the rows that are inserted.
+    const int64 stored = add_to_stored(*series, writes_through() ? std::optional(0) : std::nullopt);
+    Count &count = modify(series);
+    count.locked = true;
+    count.stored = stored;
+    count.last = std::max(count.last, writes_through() ? stored : stored - 1);
+}
+
+void store(Series *series) {
+    Count &count = series->count;
+    if (count.last > 0)
+        lock(series);
+    if (count.last != count.stored)
+        count.stored = add_to_stored(*series, count.last - count.stored);
 }
 
 void write_back() {
@@ -126,11 +171,12 @@ void write_back() {
         const auto *counters = static_cast<Counters *>(list_nth(all_counters, i));
         if (get_rel_relkind(counters->guard.ledger) != RELKIND_RELATION)
             continue; // dropped since
-        for_each_series(*counters, [&](Series *series) {
-            if (series->count.last != series->count.stored)
-                add_to_stored(*series, series->count.last - series->count.stored);
+        MemoryContextSwitchTo(caller);
+        for (const ListCell &series : cells(all_series(*counters))) {
+            MemoryContextSwitchTo(scratch);
+            store(static_cast<Series *>(series.ptr_value));
             MemoryContextReset(scratch);
-        });
+        }
     }
     MemoryContextSwitchTo(caller);
     MemoryContextDelete(scratch);
@@ -152,19 +198,6 @@ void at_subtransaction_end(SubXactEvent event, SubTransactionId ended, SubTransa
         undo_log = list_delete_last(undo_log);
         pfree(undo);
     }
-}
-
-// The series' count, for changing.
-Count &modify(Series *series) {
-    const SubTransactionId current = GetCurrentSubTransactionId();
-    if (current != TopSubTransactionId && series->count.subtransaction < current) {
-        MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-        undo_log =
-            lappend(undo_log, new (palloc(sizeof(Undo))) Undo{series, series->count, current});
-        MemoryContextSwitchTo(caller);
-        series->count.subtransaction = current;
-    }
-    return series->count;
 }
 
 Counters *find_counters(const Guard &guard) {
@@ -209,7 +242,7 @@ Key keep(const Counters *counters, const Key &key) {
     return kept;
 }
 
-Series *lock_series(const Guard &guard, TupleDesc shape, const LedgerRow &row) {
+Series *find_series(const Guard &guard, TupleDesc shape, const LedgerRow &row) {
     Counters *counters = find_counters(guard);
     if (!counters)
         counters = begin_counters(guard, shape);
@@ -222,32 +255,31 @@ Series *lock_series(const Guard &guard, TupleDesc shape, const LedgerRow &row) {
         series = static_cast<Series *>(hash_search(counters->series, &key, HASH_ENTER, nullptr));
         series->count = {};
     }
-    if (!series->count.locked) {
-        // Most transactions take one number. Storing it now leaves them nothing to write back.
-        const int64 stored = add_to_stored(*series, 1);
-        Count &count = modify(series);
-        count.locked = true;
-        count.stored = stored;
-        count.last = stored - 1;
-    }
     return series;
 }
 
 } // namespace
 
 int64 last_number(const Guard &guard, TupleDesc shape, const LedgerRow &row) {
-    return lock_series(guard, shape, row)->count.last;
+    Series *series = find_series(guard, shape, row);
+    lock(series);
+    return series->count.last;
 }
 
 void count_up_to(const Guard &guard, TupleDesc shape, const LedgerRow &row, int64 number) {
-    Series *series = lock_series(guard, shape, row);
+    Series *series = find_series(guard, shape, row);
     if (number > series->count.last)
         modify(series).last = number;
+    if (writes_through())
+        store(series);
 }
 
 void forget_counters(const Guard &guard) {
-    if (const Counters *counters = find_counters(guard))
-        for_each_series(*counters, [](Series *series) { modify(series).locked = false; });
+    const Counters *counters = find_counters(guard);
+    for (const ListCell &series : cells(counters ? all_series(*counters) : NIL)) {
+        Count &count = modify(static_cast<Series *>(series.ptr_value));
+        count = {false, 0, 0, count.subtransaction};
+    }
 }
 
 } // namespace uuidx::guards

@@ -11,10 +11,11 @@ namespace uuidx::guards {
 
 // Each takes a row of the counter table's shape, of which it reads the series.
 
-// The last number given in the series, or 0.
+// Locks the series, and returns the last number given in it, or 0.
 int64 last_number(const Guard &guard, TupleDesc shape, const LedgerRow &row);
 
-// Counts on from this number, unless the series is past it.
+// Counts on from this number, unless the series is past it. That takes no lock before the commit,
+// so the workers of a subscription can copy tables side by side.
 void count_up_to(const Guard &guard, TupleDesc shape, const LedgerRow &row, int64 number);
 
 // For when the counter table has been emptied.

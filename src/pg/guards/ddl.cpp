@@ -140,9 +140,9 @@ void tend(Oid relation, Node *statement) {
         auto *guard = static_cast<Guard *>(cell.ptr_value);
         if (alters_table_by(statement, compat::recomputes_column))
             catch_up(*guard);
-        if (guard->table != relation || !caller_owns(relation))
+        if (guard->table != relation)
             continue;
-        if (adopt(guard))
+        if (caller_owns(relation) && adopt(guard))
             caught_up = lappend_oid(caught_up, guard->ledger);
         follow_table(*guard);
         const Oid schema = get_rel_namespace(relation);

@@ -47,10 +47,24 @@ void count_existing_rows(const Guard &guard, Oid leaf) {
         for (const ListCell &cell : cells(highest)) {
             LedgerRow row;
             heap_deform_tuple(row_in(cell), shape, row.values.data(), row.nulls.data());
-            count_up_to(guard, shape, row, DatumGetInt64(row.values[0]));
+            if (const int64 number = DatumGetInt64(row.values[0]);
+                number > last_number(guard, shape, row))
+                count_up_to(guard, shape, row, number);
         }
     });
     table_close(table, NoLock);
+}
+
+// The publisher's counter may be past its rows, if the last ones have been deleted.
+void learn_count(const Guard &guard, TupleDesc shape, HeapTuple tuple) {
+    if (shape->natts < 2 || shape->natts > INDEX_MAX_KEYS + 1 ||
+        TupleDescAttr(shape, 0)->atttypid != gapless.first_type ||
+        TupleDescAttr(shape, 1)->atttypid != gapless.own_type)
+        report_altered_ledger();
+    LedgerRow row;
+    heap_deform_tuple(tuple, shape, row.values.data(), row.nulls.data());
+    if (!row.nulls[0])
+        count_up_to(guard, shape, row, DatumGetInt64(row.values[0]));
 }
 
 void check_number_column(Relation table, const Var &column) {
@@ -115,6 +129,7 @@ const Kind gapless{
     .rebuilt_on_restore = false,
     .catch_up = count_existing_rows,
     .forget = forget_counters,
+    .learn = learn_count,
 };
 
 } // namespace uuidx::guards

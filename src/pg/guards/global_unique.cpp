@@ -27,6 +27,7 @@ const Kind global_unique{
     .rebuilt_on_restore = true,
     .catch_up = [](const Guard &guard, Oid leaf) { claim_partition(guard, leaf); },
     .forget = nullptr,
+    .learn = nullptr,
 };
 
 namespace {

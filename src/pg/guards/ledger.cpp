@@ -1,15 +1,15 @@
 // Making a guard's ledger, and tying it to the table.
 #include "pg/guards/setup.hpp"
 
+#include "pg/yugabyte.hpp"
+
 extern "C" {
 #include "access/xact.h"
 #include "catalog/dependency.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_depend.h"
-#include "catalog/pg_inherits.h"
 #include "commands/defrem.h"
-#include "commands/tablecmds.h"
 #include "nodes/nodeFuncs.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
@@ -124,6 +124,9 @@ bool depends_on_key(Oid trigger) {
 // Records the dependencies that SQL has no words for: the ledger goes with the table, and the
 // triggers with the column. They need the ledger's key, which makes pg_dump restore that first.
 void link(const Guard &guard) {
+    // YugabyteDB refuses to write its catalogs outside DDL.
+    if (yugabyte::running())
+        return;
     ObjectAddress table, ledger, key;
     ObjectAddressSet(table, RelationRelationId, guard.table);
     ObjectAddressSet(ledger, RelationRelationId, guard.ledger);
@@ -165,7 +168,7 @@ bool adopt(Guard *guard) {
     // A parallel restore may add the key later, which brings us here again.
     if (!missing && !OidIsValid(guard->key))
         return false;
-    if (!missing && is_linked(guard->ledger, guard->table)) {
+    if (!missing && (yugabyte::running() || is_linked(guard->ledger, guard->table))) {
         link(*guard);
         return false;
     }
@@ -186,10 +189,11 @@ void link_after_upgrade(const Guard &guard) {
 }
 
 void follow_table(const Guard &guard) {
-    if (owner_of(guard.ledger) != owner_of(guard.table)) {
-        ATExecChangeOwner(guard.ledger, owner_of(guard.table), true, AccessExclusiveLock);
-        CommandCounterIncrement();
-    }
+    if (!OidIsValid(guard.ledger))
+        return;
+    if (const Oid owner = owner_of(guard.table); owner_of(guard.ledger) != owner)
+        run_ddl(psprintf("ALTER TABLE %s OWNER TO %s", sql_name(guard.ledger),
+                         quote_identifier(GetUserNameFromId(owner, false))));
     // With no policies, row security hides the whole ledger from a role that has a blanket grant.
     if (class_row(guard.table)->relrowsecurity && !class_row(guard.ledger)->relrowsecurity)
         run_ddl(psprintf("ALTER TABLE %s ENABLE ROW LEVEL SECURITY", sql_name(guard.ledger)));

@@ -159,7 +159,10 @@ void add_guard(const Kind &kind, Relation table, List *subjects,
     mark_triggers_seen(oid);
 
     Guard guard = named_guard(kind, oid, column);
-    adopt(&guard);
+    if (!adopt(&guard)) {
+        require_ledger(guard);
+        catch_up(guard);
+    }
 }
 
 void drop_guard(const Kind &kind, Oid table, const char *column) {

@@ -1,0 +1,160 @@
+"""Guards through dump and restore, pg_upgrade and a crash, for an owner who is no superuser."""
+
+import itertools
+import shutil
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from guards import (
+    ROWS,
+    SCHEMA,
+    add_customer,
+    add_invoice,
+    check_customers,
+    check_drop,
+    check_invoices,
+)
+from pgserver import column
+
+OWNER = "shopkeeper"
+numbers = itertools.count()
+
+
+@pytest.fixture(scope="module")
+def new_database(server):
+    server.psql(f"CREATE ROLE {OWNER} LOGIN")
+    return lambda: server.create_database(f"shop_{next(numbers)}", OWNER)
+
+
+@pytest.fixture(scope="module")
+def source(server, new_database):
+    with new_database() as conn:
+        conn.execute(SCHEMA + ROWS)
+        return server.conninfo(conn.info.dbname, OWNER)
+
+
+@pytest.fixture
+def target(new_database):
+    with new_database() as conn:
+        yield conn
+
+
+def load(server, target, script, user=OWNER):
+    server.psql(script, target.info.dbname, user)
+
+
+def test_plain(server, source, target):
+    load(server, target, server.run("pg_dump", source))
+    check_customers(target)
+    check_invoices(target)
+    check_drop(target)
+
+
+@pytest.mark.parametrize("options", [["-j4"], ["--single-transaction"]])
+def test_archive_and_then_over_itself(server, source, target, tmp_path, options):
+    server.run("pg_dump", "-Fd", "-f", tmp_path / "dump", source)
+    into = server.conninfo(target.info.dbname, OWNER)
+    for clean in ([], ["--clean"]):
+        server.run("pg_restore", "-e", "-d", into, *options, *clean, tmp_path / "dump")
+        check_customers(target)
+        check_invoices(target)
+    check_drop(target)
+
+
+@pytest.mark.parametrize(
+    ("options", "user"), [([], OWNER), (["--inserts"], OWNER), (["--disable-triggers"], "postgres")]
+)
+def test_data_only(server, source, target, options, user):
+    target.execute(SCHEMA + "SELECT uuidx_drop_gapless('invoices', 'number')")
+    dump = server.run("pg_dump", "--data-only", "-T", "invoices_number_counter", *options, source)
+    load(server, target, dump, user)
+    target.execute("SELECT uuidx_add_gapless('invoices', 'number', '{tenant}')")
+    check_customers(target)
+    check_invoices(target, after_deleted_last=10)
+
+
+def test_data_only_into_a_table_that_has_one_of_the_ids(server, source, target):
+    target.execute(SCHEMA)
+    add_customer(target, 1, "eu")
+    dump = server.run("pg_dump", "--data-only", "--disable-triggers", "-t", "customers*", source)
+    with pytest.raises(RuntimeError, match="not globally unique"):
+        load(server, target, dump, "postgres")
+
+
+def test_tables_without_their_registry_and_counter(server, source, target):
+    tables = ["-tcustomers", "-tcustomers_??", "-tinvoices"]
+    load(server, target, server.run("pg_dump", *tables, source))
+    check_customers(target)
+    check_invoices(target, after_deleted_last=10)
+    check_drop(target)
+
+
+def test_table_beside_its_own_older_copy(server, source, target):
+    load(server, target, server.run("pg_dump", source))
+    for table in ("customers", "customers_eu", "customers_us"):
+        target.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
+    load(server, target, server.run("pg_dump", "-tcustomers", "-tcustomers_??", source))
+    registries = column(target, "SELECT registry::text FROM uuidx_internal.global_unique_guards")
+    assert sorted(registries) == ["customers_id_registry", "customers_id_registry1"]
+    target.execute("DROP TABLE old_customers")
+    check_customers(target)
+
+
+def test_registry_without_its_rows(server, source, target):
+    load(server, target, server.run("pg_dump", "--exclude-table-data=*_registry", source))
+    check_customers(target)
+
+
+def open_shop(server):
+    server.psql(f"CREATE ROLE {OWNER} LOGIN")
+    with server.create_database("shop", OWNER) as conn:
+        conn.execute(SCHEMA + ROWS)
+
+
+def test_upgrade(new_server):
+    old, new = new_server(), new_server()
+    open_shop(old)
+    old.psql("CREATE DATABASE untouched TEMPLATE shop")
+    old.stop()
+    new.stop()
+    bindir = Path(shutil.which("pg_upgrade")).parent
+    new.run_as_owner("pg_upgrade", "-Upostgres", "-N", "-b", bindir, "-d", old.data, "-D", new.data)
+    new.start()
+    with new.connect("shop", OWNER) as conn:
+        check_customers(conn)
+        check_invoices(conn)
+        check_drop(conn)
+    with new.connect("untouched", OWNER) as conn:
+        check_drop(conn)
+
+
+def test_crash_with_open_and_prepared_transactions(new_server):
+    server = new_server({"max_prepared_transactions": 2})
+    open_shop(server)
+    prepared, lost, flusher = (server.connect("shop", OWNER) for _ in range(3))
+    prepared.execute("BEGIN")
+    add_customer(prepared, "prepared", "eu")
+    assert [add_invoice(prepared, 2) for _ in range(3)] == [1, 2, 3]
+    prepared.execute("PREPARE TRANSACTION 'waiting'")
+    lost.execute("BEGIN")
+    add_customer(lost, 1000, "eu")
+    add_invoice(lost, 0)
+    add_invoice(flusher, 3)
+    server.crash()
+    server.start()
+
+    with server.connect("shop", OWNER) as conn:
+        check_customers(conn)
+        check_invoices(conn)
+        conn.execute("SET lock_timeout = '50ms'")
+        with pytest.raises(psycopg.errors.LockNotAvailable):
+            add_customer(conn, "prepared", "us")
+        with pytest.raises(psycopg.errors.LockNotAvailable):
+            add_invoice(conn, 2)
+        conn.execute("RESET lock_timeout")
+        conn.execute("COMMIT PREPARED 'waiting'")
+        with pytest.raises(psycopg.errors.UniqueViolation):
+            add_customer(conn, "prepared", "us")
+        assert add_invoice(conn, 2) == 4
