@@ -1,0 +1,31 @@
+#include "core/ulid.hpp"
+
+#include "fuzz.hpp"
+
+using namespace uuidx;
+
+void check(std::string_view input) {
+    static const std::string uuid = "(?:[0-9a-f]{4}-?){7}[0-9a-f]{4}";
+    static const std::regex valid =
+        grammar("([0-7][0-9a-hjkmnp-tv-z]{25})|(" + uuid + ")|\\{(" + uuid + ")\\}");
+
+    Id128 id{};
+    const ParseStatus status = parse_ulid(input, id);
+    check_blame(input, status);
+    std::match_results<std::string_view::const_iterator> match;
+    const bool is_valid = std::regex_match(input.begin(), input.end(), match, valid);
+    assert(status.ok() == is_valid);
+    if (!is_valid)
+        return;
+
+    if (match[1].matched) {
+        std::string text(ulid_length, ' ');
+        format_ulid(id, text.data());
+        assert(lower(text) == lower(match[1]));
+    } else {
+        std::string digits = match[2].str() + match[3].str();
+        std::erase(digits, '-');
+        assert(id.high == std::stoull(digits.substr(0, 16), nullptr, 16));
+        assert(id.low == std::stoull(digits.substr(16), nullptr, 16));
+    }
+}
