@@ -11,7 +11,8 @@ from pgserver import value
 TABLES = 5000
 LIMIT_SECONDS = 2
 
-# The key of each fifth of the tables, and its values. One fifth has a random key, one has text.
+# The key of each fifth of the tables, and the type that refers to it. The last two are findings,
+# as is every table's foreign key.
 KEYS = [
     ("uuid DEFAULT uuid_v7()", "uuid"),
     ("bigint DEFAULT snowflake()", "bigint"),
@@ -40,4 +41,6 @@ def run(bench: Bench) -> None:
 
     label = f"uuidx_audit(), {TABLES:,} tables"
     (seconds,) = bench.seconds(Entry(label, audit))
-    bench.ratio(label, seconds * 1e9, f"{LIMIT_SECONDS} s", LIMIT_SECONDS * 1e9, target=1)
+    bench.figure(label, seconds * 1e3, "ms")
+    ours, limit = (total * 1e9 / TABLES for total in (seconds, LIMIT_SECONDS))
+    bench.ratio("uuidx_audit(), per table", ours, f"{LIMIT_SECONDS} s in all", limit, target=1)

@@ -59,6 +59,8 @@ def test_random_key_has_its_size_and_with_pgstattuple_its_fragmentation(db, read
     ],
 )
 def test_text_id_says_whether_its_collation_breaks_the_order(db, locale, generator, breaks):
+    if not value(db, "SELECT count(*) FROM pg_collation WHERE collname = 'und-x-icu'"):
+        pytest.skip("this PostgreSQL was built without ICU")
     db.execute(f"""
         CREATE COLLATION chosen (provider = icu, locale = '{locale}', deterministic = false);
         CREATE TABLE t (id text COLLATE chosen PRIMARY KEY);

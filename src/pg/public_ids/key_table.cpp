@@ -44,12 +44,11 @@ bool is_key(Relation table) {
     const Oid guard = LookupFuncName(internal_name("guard_key"), 0, nullptr, false);
     const Oid type = typenameTypeId(nullptr, makeTypeNameFromNameList(internal_name("key_secret")));
     const Oid relid = RelationGetRelid(table);
+    const std::span triggers(table->trigdesc->triggers, table->trigdesc->numtriggers);
     return get_atttype(relid, get_attnum(relid, "secret")) == type &&
-           std::ranges::any_of(std::span(table->trigdesc->triggers, table->trigdesc->numtriggers),
-                               [guard](const Trigger &trigger) {
-                                   return trigger.tgfoid == guard &&
-                                          trigger.tgenabled != TRIGGER_DISABLED;
-                               });
+           std::any_of(triggers.begin(), triggers.end(), [guard](const Trigger &trigger) {
+               return trigger.tgfoid == guard && trigger.tgenabled != TRIGGER_DISABLED;
+           });
 }
 
 // A Citus worker must use the key that the query's author meant, or none.
