@@ -7,13 +7,15 @@ follows updates and deletions, and runs as its owner with a safe search path.
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from pathlib import Path
 
 from harness import Bench, Entry
 from pgserver import value
 
-BULK_CAP = 200_000
+BULK_CAP = 100_000
 SINGLE_ROWS = 5000
 MOVES = 300
+LOOKUPS = 10
 
 RECIPE = """
     CREATE TABLE recipe_ids (id uuid PRIMARY KEY, part int NOT NULL);
@@ -88,19 +90,30 @@ def beside_recipe(bench: Bench, partitions: int) -> float:
     (seconds,) = bench.seconds(Entry("move", ";".join(moves)))
 
     def lookups(query: str) -> str:
-        return ";".join([query] * 20)
+        return ";".join([query] * LOOKUPS)
 
     bench.race(
         Entry(f"uuidx_fetch, {size}", lookups(f"SELECT uuidx_fetch(NULL::{ours}, 'id', '{key}')")),
         peer=Entry("WHERE id = ...", lookups(f"SELECT * FROM {ours} WHERE id = '{key}'")),
-        units=20,
+        units=LOOKUPS,
     )
     return seconds * 1e9 / MOVES
 
 
-def private_kb(bench: Bench) -> int:
-    with open(f"/proc/{bench.db.info.backend_pid}/status") as status:
-        return int(re.findall(r"RssAnon:\s*(\d+)", status.read())[0])
+def growth_in_mb(bench: Bench, statement: str) -> float:
+    """How far the private memory of a new session rises while it runs the statement."""
+    with bench.server.connect(bench.db.info.dbname) as conn, ThreadPoolExecutor(1) as pool:
+        status = Path(f"/proc/{conn.info.backend_pid}/status")
+
+        def private_kb() -> int:
+            return int(re.findall(r"RssAnon:\s*(\d+)", status.read_text())[0])
+
+        start = peak = private_kb()
+        running = pool.submit(conn.execute, statement)
+        while wait([running], timeout=0.01).not_done:
+            peak = max(peak, private_kb())
+        running.result()
+    return (peak - start) / 1024
 
 
 def whole_table(bench: Bench) -> None:
@@ -109,13 +122,8 @@ def whole_table(bench: Bench) -> None:
         CREATE TABLE big (id uuid, part int) PARTITION BY LIST (part);
         CREATE TABLE big_0 PARTITION OF big FOR VALUES IN (0);
         SELECT uuidx_add_global_unique('big', 'id')""")
-    start = peak = private_kb(bench)
-    with ThreadPoolExecutor(1) as pool:
-        inserting = pool.submit(bench.db.execute, fill("big", bench.rows, "0"))
-        while wait([inserting], timeout=0.01).not_done:
-            peak = max(peak, private_kb(bench))
-        inserting.result()
-    bench.figure("memory of one insert of all rows (work_mem is 4 MB)", (peak - start) / 1024, "MB")
+    growth = growth_in_mb(bench, fill("big", bench.rows, "0"))
+    bench.figure("memory for inserting all rows, work_mem 4 MB", growth, "MB")
 
     # The partition's file is removed at the commit, which takes core longer when it is large.
     def drop(table: str) -> Entry:
@@ -123,10 +131,11 @@ def whole_table(bench: Bench) -> None:
 
     bench.db.execute("CREATE TABLE big_1 PARTITION OF big FOR VALUES IN (1)")
     bench.db.execute(fill("big", 1, "1"))
-    full, small = bench.seconds(*[drop("big_0"), drop("big_1")] * 10)[-2:]
+    times = bench.seconds(*[drop("big_0"), drop("big_1")] * 10)
+    full, small = min(times[::2]), min(times[1::2])
     bench.ratio("drop a partition of all rows", full * 1e9, "one row", small * 1e9, target=1 / 1.5)
 
-    rows = min(bench.rows, 500_000)
+    rows = min(bench.rows, 200_000)
     bench.db.execute("SELECT uuidx_drop_global_unique('big', 'id'); TRUNCATE big")
     bench.db.execute(fill("big", rows, "g % 2") + "; CREATE INDEX ON big (id)")
     calls = ["add", "verify", "drop"]

@@ -15,13 +15,13 @@ CREATE FUNCTION uuidx_internal.gapless() RETURNS trigger
 COMMENT ON FUNCTION uuidx_internal.gapless()
     IS 'proposes the number of a new row, and refuses to change a number or a series';
 
-CREATE FUNCTION uuidx_internal.confirm_number(oid, name, VARIADIC "any") RETURNS boolean
+CREATE FUNCTION uuidx_internal.confirm_number(oid, text, VARIADIC "any") RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_confirm_number' LANGUAGE C;
-COMMENT ON FUNCTION uuidx_internal.confirm_number(oid, name, "any")
+COMMENT ON FUNCTION uuidx_internal.confirm_number(oid, text, "any")
     IS 'in a trigger''s WHEN clause, counts the number of an inserted row; always false';
 
-CREATE FUNCTION uuidx_internal.release_number(oid, name, VARIADIC "any") RETURNS boolean
+CREATE FUNCTION uuidx_internal.release_number(oid, text, VARIADIC "any") RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_release_number' LANGUAGE C;
-COMMENT ON FUNCTION uuidx_internal.release_number(oid, name, "any")
+COMMENT ON FUNCTION uuidx_internal.release_number(oid, text, "any")
     IS 'in a trigger''s WHEN clause, lets a row take its number to another partition; always false';
 

@@ -23,9 +23,9 @@ CREATE FUNCTION uuidx_fetch(row_type anyelement, column_name name, id anycompati
 COMMENT ON FUNCTION uuidx_fetch(anyelement, name, anycompatible)
     IS 'the row that has this value in a globally unique column, read from its partition alone';
 
-CREATE FUNCTION uuidx_internal.note_id(oid, name, VARIADIC "any") RETURNS boolean
+CREATE FUNCTION uuidx_internal.note_id(oid, text, VARIADIC "any") RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_note_id' LANGUAGE C;
-COMMENT ON FUNCTION uuidx_internal.note_id(oid, name, "any")
+COMMENT ON FUNCTION uuidx_internal.note_id(oid, text, "any")
     IS 'in a trigger''s WHEN clause, notes a row''s id; true once for each statement';
 
 CREATE FUNCTION uuidx_internal.global_unique() RETURNS trigger

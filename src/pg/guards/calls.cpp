@@ -105,7 +105,8 @@ const Caller *calling_guard(FunctionCallInfo fcinfo, const Kind &kind) {
 
     MemoryContext per_row = MemoryContextSwitchTo(info->fn_mcxt);
     List *subjects = list_copy_tail(castNode(FuncExpr, info->fn_expr)->args, first_subject);
-    info->fn_extra = begin_write(kind, PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)), subjects);
+    info->fn_extra =
+        begin_write(kind, PG_GETARG_OID(0), text_to_cstring(PG_GETARG_TEXT_PP(1)), subjects);
     MemoryContextSwitchTo(per_row);
     return static_cast<Caller *>(info->fn_extra);
 }

@@ -6,7 +6,6 @@
 extern "C" {
 #include "access/tableam.h"
 #include "access/xact.h"
-#include "catalog/index.h"
 #include "catalog/pg_am.h"
 }
 
@@ -63,7 +62,6 @@ bool can_insert_directly(const Registry &registry) {
 List *insert_directly(const Registry &registry, List *claims) {
     Relation heap = registry.relation;
     Relation index = index_open(linitial_oid(RelationGetIndexList(heap)), RowExclusiveLock);
-    IndexInfo *index_info = BuildIndexInfo(index);
     List *rest = NIL;
     std::span fresh = cells(without_entries(registry, index, claims, &rest));
 
@@ -82,7 +80,7 @@ List *insert_directly(const Registry &registry, List *claims) {
             Datum id = registry.id(row_in(fresh[i]));
             bool is_null = false;
             if (index_insert(index, &id, &is_null, &slots[i]->tts_tid, heap, UNIQUE_CHECK_PARTIAL,
-                             false, index_info))
+                             false, nullptr))
                 continue;
             // Another writer has claimed it since the probe.
             CommandCounterIncrement();

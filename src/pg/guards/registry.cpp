@@ -9,6 +9,7 @@ extern "C" {
 #include "storage/lmgr.h"
 #include "utils/array.h"
 #include "utils/datum.h"
+#include "utils/guc.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 }
@@ -29,6 +30,17 @@ Parameter array_of(Oid type, List *claims, Element element) {
 
 Oid id_type(TupleDesc shape) {
     return TupleDescAttr(shape, Registry::id_column - 1)->atttypid;
+}
+
+// Runs a query with the ids of these claims as $1. It is called as the owner.
+List *query_ids(const Registry &registry, const char *sql, List *claims) {
+    // The ids are sorted, so probing for them is not the random reading that the planner fears. It
+    // would rather scan the whole table for each chunk.
+    set_config_option("random_page_cost", "0.1", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
+                      0, false);
+    const Parameter ids = array_of(id_type(registry.shape), claims,
+                                   [&](HeapTuple claim) { return registry.id(claim); });
+    return query(sql, ids, registry.shape).rows;
 }
 
 // Locks the partition, and only then asks whether it still is one of ours. That waits out a
@@ -103,10 +115,6 @@ HeapTuple Registry::match(List *claims, HeapTuple wanted) const {
     return found != all.end() && compare(row_in(*found), wanted) == 0 ? row_in(*found) : nullptr;
 }
 
-Parameter Registry::ids(List *claims) const {
-    return array_of(id_type(shape), claims, [&](HeapTuple claim) { return id(claim); });
-}
-
 // The cast turns a domain into the operator's own type, so that no other operator can match better.
 const char *Registry::sql_among_ids(const char *column) const {
     const Oid type = id_type(shape);
@@ -126,13 +134,13 @@ const char *Registry::sql_id() const {
 List *Registry::read(List *claims, const char *suffix) const {
     const char *sql = psprintf("SELECT * FROM ONLY %s WHERE %s %s", sql_name(guard.ledger),
                                sql_among_ids(sql_id()), suffix);
-    return sorted(query_as_owner(guard.ledger, sql, ids(claims), shape).rows);
+    return sorted(as_owner(guard.ledger, [&] { return query_ids(*this, sql, claims); }));
 }
 
 void Registry::remove(List *claims) const {
     const char *sql =
         psprintf("DELETE FROM ONLY %s WHERE %s", sql_name(guard.ledger), sql_among_ids(sql_id()));
-    query_as_owner(guard.ledger, sql, ids(claims));
+    as_owner(guard.ledger, [&] { return query_ids(*this, sql, claims); });
 }
 
 uint64 Registry::write(List *claims, Existing existing) const {
@@ -180,11 +188,11 @@ const char *Registry::sql_rows(Oid partition, Condition condition) const {
 List *Registry::find_rows(List *claims, const char *suffix) const {
     List *rows = NIL;
     const auto search = [&](Oid partition, List *wanted) {
-        rows =
-            list_concat(rows, as_owner(partition, [&] {
-                            const char *sql = sql_rows(partition, Condition::among_ids);
-                            return query(psprintf("%s %s", sql, suffix), ids(wanted), shape).rows;
-                        }));
+        List *found = as_owner(partition, [&] {
+            const char *sql = psprintf("%s %s", sql_rows(partition, Condition::among_ids), suffix);
+            return query_ids(*this, sql, wanted);
+        });
+        rows = list_concat(rows, found);
     };
     // There is no event trigger there to mend the partitions' OIDs after a restore.
     if (yugabyte::running()) {

@@ -40,8 +40,7 @@ struct Registry {
     // The claim in the sorted list that has the same id, or null.
     HeapTuple match(List *claims, HeapTuple wanted) const;
 
-    Parameter ids(List *claims) const;
-    // The condition that the column is one of ids().
+    // The condition that the column is one of the ids in $1.
     const char *sql_among_ids(const char *column) const;
     const char *sql_id() const;
 
@@ -53,8 +52,8 @@ struct Registry {
     enum class Existing { skip, lock, overwrite };
     uint64 write(List *claims, Existing existing) const;
 
-    // The query for those of a partition's rows that have any id, one of ids(), or one that occurs
-    // more than once in it. It is to be made and run as the partition's owner.
+    // The query for those of a partition's rows that have any id, one of those in $1, or one that
+    // occurs more than once in it. It is to be made and run as the partition's owner.
     enum class Condition { all, among_ids, repeated };
     const char *sql_rows(Oid partition, Condition condition) const;
 
