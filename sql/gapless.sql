@@ -119,6 +119,11 @@ ALTER TABLE receipts DISABLE TRIGGER USER;
 INSERT INTO receipts (day, number) VALUES ('2026-01-01', 30);
 ALTER TABLE receipts ENABLE TRIGGER USER;
 INSERT INTO receipts VALUES ('2026-09-01') RETURNING number;
+-- Two guards see the same move.
+ALTER TABLE receipts ADD COLUMN overall int;
+SELECT uuidx_add_gapless('receipts', 'overall');
+INSERT INTO receipts VALUES ('2025-01-01');
+UPDATE receipts SET day = '2025-12-01' WHERE year = 2025 RETURNING number, overall;
 DROP TABLE receipts;
 
 -- Series are told apart as their type does it.

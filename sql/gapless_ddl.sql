@@ -46,6 +46,7 @@ SET ROLE regress_gl_clerk;
 SELECT uuidx_drop_gapless('t', 'n');
 SELECT uuidx_add_gapless('t', 'n');
 UPDATE counter SET "no." = 100;
+INSERT INTO counter VALUES (100);
 DELETE FROM counter;
 TRUNCATE counter;
 SELECT uuidx_internal.confirm_number(tableoid, 'the ledger_no._gapless', 5::bigint) FROM t;
@@ -77,6 +78,10 @@ ROLLBACK TO s;
 COMMIT;
 INSERT INTO t DEFAULT VALUES RETURNING n;
 TRUNCATE t_n_counter;
+INSERT INTO t DEFAULT VALUES RETURNING n;
+
+-- The owner can also move a series forward, but not back.
+INSERT INTO t_n_counter VALUES (999), (5);
 INSERT INTO t DEFAULT VALUES RETURNING n;
 
 -- The counter goes with the table, even when it has just been used.

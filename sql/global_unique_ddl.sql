@@ -127,6 +127,12 @@ DROP TABLE u;
 DROP SERVER regress_far;
 DROP FOREIGN DATA WRAPPER regress_nowhere;
 
+-- Other columns may change.
+ALTER TABLE t ADD COLUMN brief int, ADD COLUMN late text DEFAULT 'late', ALTER other TYPE bigint;
+ALTER TABLE t DROP COLUMN brief;
+SELECT * FROM uuidx_fetch(NULL::t, 'id', 1);
+ALTER TABLE t DROP COLUMN late;
+
 -- Renames, and a search path with nothing on it.
 CREATE SCHEMA "new home";
 ALTER TABLE t RENAME id TO "the ""id""";

@@ -63,16 +63,22 @@ def test_archive_and_then_over_itself(server, source, target, tmp_path, options)
     check_drop(target)
 
 
-@pytest.mark.parametrize(
-    ("options", "user"), [([], OWNER), (["--inserts"], OWNER), (["--disable-triggers"], "postgres")]
-)
-def test_data_only(server, source, target, options, user):
+@pytest.mark.parametrize("options", [[], ["--inserts"]])
+def test_data_only(server, source, target, options):
     target.execute(SCHEMA + "SELECT uuidx_drop_gapless('invoices', 'number')")
     dump = server.run("pg_dump", "--data-only", "-T", "invoices_number_counter", *options, source)
-    load(server, target, dump, user)
+    load(server, target, dump)
     target.execute("SELECT uuidx_add_gapless('invoices', 'number', '{tenant}')")
     check_customers(target)
     check_invoices(target, after_deleted_last=10)
+
+
+def test_data_only_with_triggers_disabled_keeps_the_counts(server, source, target):
+    target.execute(SCHEMA)
+    dump = server.run("pg_dump", "--data-only", "--disable-triggers", source)
+    load(server, target, dump, "postgres")
+    check_customers(target)
+    check_invoices(target)
 
 
 def test_data_only_into_a_table_that_has_one_of_the_ids(server, source, target):

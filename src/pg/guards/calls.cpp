@@ -167,9 +167,10 @@ SQL_FUNCTION(uuidx_protect_ledger) {
         return PointerGetDatum(data->tg_newtuple ? data->tg_newtuple : data->tg_trigtuple);
 
     const bool truncated = TRIGGER_FIRED_BY_TRUNCATE(data->tg_event);
-    const bool replicated = data->tg_trigtuple && TRIGGER_FIRED_BY_INSERT(data->tg_event) &&
-                            SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA;
-    if (!truncated && !replicated)
+    const bool offered =
+        data->tg_trigtuple && TRIGGER_FIRED_BY_INSERT(data->tg_event) &&
+        (SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA || caller_owns(ledger));
+    if (!truncated && !offered)
         return PointerGetDatum(nullptr);
 
     // A COPY calls this for each row.
@@ -179,7 +180,7 @@ SQL_FUNCTION(uuidx_protect_ledger) {
             std::optional<Guard>(guard_served_by(ledger));
     const auto &guard = *static_cast<std::optional<Guard> *>(info->fn_extra);
 
-    if (guard && replicated && guard->kind->learn)
+    if (guard && offered && guard->kind->learn)
         guard->kind->learn(*guard, RelationGetDescr(data->tg_relation), data->tg_trigtuple);
     if (guard && truncated) {
         require_owner(ledger);

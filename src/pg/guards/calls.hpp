@@ -48,12 +48,13 @@ void fill_row(const Caller &caller, Datum own, LedgerRow *row, Subject subject) 
 void unpack(FunctionCallInfo fcinfo, const Caller &caller, Datum own, LedgerRow *row);
 
 // Registers the callbacks, the first time that it is called with them.
-template <XactCallback at_end, SubXactCallback at_subtransaction_end>
+template <XactCallback at_end, SubXactCallback at_subtransaction_end = nullptr>
 void watch_transactions() {
     static bool registered;
     if (!registered) {
         RegisterXactCallback(at_end, nullptr);
-        RegisterSubXactCallback(at_subtransaction_end, nullptr);
+        if constexpr (at_subtransaction_end != nullptr)
+            RegisterSubXactCallback(at_subtransaction_end, nullptr);
         registered = true;
     }
 }

@@ -26,6 +26,7 @@ struct Counters {
     Guard guard;
     TupleDesc shape;
     HTAB *series;
+    Updating updating;
 };
 
 struct Key {
@@ -88,7 +89,8 @@ int series_differ(const void *left, const void *right, Size) {
 // Adds to the stored number, which is 0 for a new series, and returns the sum. Without an amount it
 // adds 1, but leaves a new series at 0.
 int64 add_to_stored(const Series &series, std::optional<int64> amount) {
-    const auto &[guard, shape, _] = *series.key.counters;
+    const Guard &guard = series.key.counters->guard;
+    TupleDesc shape = series.key.counters->shape;
     Relation table = table_open(guard.ledger, RowExclusiveLock);
     check_shape(shape, RelationGetDescr(table));
     const char *column = quote_identifier(get_attname(guard.ledger, 1, false));
@@ -208,7 +210,10 @@ Counters *find_counters(const Guard &guard) {
     return nullptr;
 }
 
-Counters *begin_counters(const Guard &guard, TupleDesc shape) {
+Counters *counters_of(const Guard &guard, TupleDesc shape) {
+    if (Counters *counters = find_counters(guard))
+        return counters;
+
     watch_transactions<at_transaction_end, at_subtransaction_end>();
     MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
     HASHCTL control{};
@@ -218,9 +223,11 @@ Counters *begin_counters(const Guard &guard, TupleDesc shape) {
     control.match = series_differ;
     control.hcxt = TopTransactionContext;
     auto *counters = new (palloc(sizeof(Counters)))
-        Counters{guard, CreateTupleDescCopy(shape),
+        Counters{guard,
+                 CreateTupleDescCopy(shape),
                  hash_create("uuidx series", 8, &control,
-                             HASH_ELEM | HASH_FUNCTION | HASH_COMPARE | HASH_CONTEXT)};
+                             HASH_ELEM | HASH_FUNCTION | HASH_COMPARE | HASH_CONTEXT),
+                 {}};
     all_counters = lappend(all_counters, counters);
     MemoryContextSwitchTo(caller);
     return counters;
@@ -243,9 +250,7 @@ Key keep(const Counters *counters, const Key &key) {
 }
 
 Series *find_series(const Guard &guard, TupleDesc shape, const LedgerRow &row) {
-    Counters *counters = find_counters(guard);
-    if (!counters)
-        counters = begin_counters(guard, shape);
+    Counters *counters = counters_of(guard, shape);
     check_shape(shape, counters->shape);
 
     Key key{counters, const_cast<Datum *>(row.values.data()), const_cast<bool *>(row.nulls.data())};
@@ -272,6 +277,10 @@ void count_up_to(const Guard &guard, TupleDesc shape, const LedgerRow &row, int6
         modify(series).last = number;
     if (writes_through())
         store(series);
+}
+
+Updating &updating(const Guard &guard, TupleDesc shape) {
+    return counters_of(guard, shape)->updating;
 }
 
 void forget_counters(const Guard &guard) {

@@ -18,6 +18,15 @@ int64 last_number(const Guard &guard, TupleDesc shape, const LedgerRow &row);
 // so the workers of a subscription can copy tables side by side.
 void count_up_to(const Guard &guard, TupleDesc shape, const LedgerRow &row, int64 number);
 
+// The row that an update has come to, and may move to another partition with its number.
+struct Updating {
+    HeapTuple row; // of the counter table's shape, in TopTransactionContext
+    CommandId command;
+    bool deleted; // from its old partition
+};
+
+Updating &updating(const Guard &guard, TupleDesc shape);
+
 // For when the counter table has been emptied.
 void forget_counters(const Guard &guard);
 

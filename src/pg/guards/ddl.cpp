@@ -4,6 +4,7 @@
 // restored and one that is enabled again all leave the same trace: a row of pg_trigger that this
 // transaction wrote.
 #include "pg/compat_guards.hpp"
+#include "pg/guards/calls.hpp"
 #include "pg/guards/setup.hpp"
 
 extern "C" {
@@ -112,6 +113,26 @@ void check_new_trigger(Oid table, const CreateTrigStmt &statement) {
         require_owner(table);
 }
 
+// When Citus takes over a table, it creates the triggers again on each shard or on a new table of
+// the same name, which it enters into its catalog only afterwards.
+List *adopted_tables; // in TopTransactionContext
+
+void at_transaction_end(XactEvent event, void *) {
+    List *tables = adopted_tables;
+    adopted_tables = NIL;
+    if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+        for (const ListCell &table : cells(tables))
+            if (guards_on(table.oid_value))
+                refuse_citus(table.oid_value);
+}
+
+void refuse_citus_at_commit(Oid table) {
+    watch_transactions<at_transaction_end>();
+    MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+    adopted_tables = lappend_oid(adopted_tables, table);
+    MemoryContextSwitchTo(caller);
+}
+
 bool alters_table_by(Node *statement, bool (*wanted)(AlterTableType)) {
     return IsA(statement, AlterTableStmt) &&
            std::ranges::any_of(
@@ -142,8 +163,10 @@ void tend(Oid relation, Node *statement) {
             catch_up(*guard);
         if (guard->table != relation)
             continue;
-        if (caller_owns(relation) && adopt(guard))
+        if (caller_owns(relation) && adopt(guard)) {
             caught_up = lappend_oid(caught_up, guard->ledger);
+            refuse_citus_at_commit(relation);
+        }
         follow_table(*guard);
         const Oid schema = get_rel_namespace(relation);
         if (IsA(statement, AlterObjectSchemaStmt) && get_rel_namespace(guard->ledger) != schema)

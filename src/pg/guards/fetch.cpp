@@ -6,6 +6,7 @@ extern "C" {
 #include "executor/tstoreReceiver.h"
 #include "funcapi.h"
 #include "nodes/params.h"
+#include "parser/parse_coerce.h"
 #include "storage/lmgr.h"
 #include "tcop/dest.h"
 #include "utils/acl.h"
@@ -18,7 +19,7 @@ namespace {
 
 // A literal or a driver's parameter arrives as text, and a small number as an integer.
 Datum convert(Datum value, Oid from, Oid to) {
-    if (fits(from, to))
+    if (IsBinaryCoercible(from, to))
         return value;
     Oid output, input, input_parameter;
     bool is_varlena;

@@ -55,7 +55,7 @@ void count_existing_rows(const Guard &guard, Oid leaf) {
     table_close(table, NoLock);
 }
 
-// The publisher's counter may be past its rows, if the last ones have been deleted.
+// A counter that comes from elsewhere is past the rows if the last ones have been deleted.
 void learn_count(const Guard &guard, TupleDesc shape, HeapTuple tuple) {
     if (shape->natts < 2 || shape->natts > INDEX_MAX_KEYS + 1 ||
         TupleDescAttr(shape, 0)->atttypid != gapless.first_type ||

@@ -44,7 +44,8 @@ struct Kind {
     void (*catch_up)(const Guard &guard, Oid leaf);
     // Called when the owner has truncated the ledger, before catching up. May be null.
     void (*forget)(const Guard &guard);
-    // Called with a row that replication inserts into the ledger, which discards it. May be null.
+    // Called with a row that replication or the owner inserts into the ledger, which discards it.
+    // May be null.
     void (*learn)(const Guard &guard, TupleDesc shape, HeapTuple row);
 };
 

@@ -38,14 +38,6 @@ Datum from_number(int64 number, Oid type) {
                              : value;
 }
 
-// An update is about to change this row, and may move it to another partition with its number.
-struct {
-    HeapTuple row; // of the counter table's shape, in TopMemoryContext
-    FullTransactionId transaction;
-    CommandId command;
-    bool deleted;
-} updating;
-
 HeapTuple counter_row(const Caller &caller, LedgerRow *row) {
     return heap_form_tuple(caller.shape, row->values.data(), row->nulls.data());
 }
@@ -54,10 +46,9 @@ bool same_rows(HeapTuple a, HeapTuple b) {
     return a->t_len == b->t_len && memcmp(a->t_data, b->t_data, a->t_len) == 0;
 }
 
-bool is_being_updated(const Caller &caller, LedgerRow *row) {
-    return updating.row && updating.command == GetActiveSnapshot()->curcid &&
-           FullTransactionIdEquals(updating.transaction, GetTopFullTransactionId()) &&
-           same_rows(updating.row, counter_row(caller, row));
+bool is_row_of(const Updating &update, const Caller &caller, LedgerRow *row) {
+    return update.row && update.command == GetActiveSnapshot()->curcid &&
+           same_rows(update.row, counter_row(caller, row));
 }
 
 void widen_number(const Caller &caller, LedgerRow *row) {
@@ -75,7 +66,9 @@ int64 next_number(const Caller &caller, const LedgerRow &row) {
     ereport(ERROR, errcode(ERRCODE_GENERATED_ALWAYS),
             errmsg("cannot change the number or the series of a row in table \"%s\"",
                    RelationGetRelationName(table)),
-            errdetail("Column %s holds gapless numbers.", sql_subject(table, cells(subjects)[0])));
+            errdetail("Column \"%s\" holds gapless numbers.",
+                      get_attname(RelationGetRelid(table), linitial_node(Var, subjects)->varattno,
+                                  false)));
 }
 
 // What the BEFORE trigger keeps for a statement.
@@ -148,10 +141,10 @@ HeapTuple before_update(const Numbering &numbering, const TriggerData &data) {
     if (!same_rows(old_row, row_in_slot(data.tg_newslot)))
         report_change(data.tg_relation, numbering.caller->guard.label());
 
-    MemoryContext per_row = MemoryContextSwitchTo(TopMemoryContext);
-    HeapTuple previous = updating.row;
-    updating = {heap_copytuple(old_row), GetTopFullTransactionId(), GetActiveSnapshot()->curcid,
-                false};
+    Updating &update = updating(numbering.caller->guard, numbering.caller->shape);
+    MemoryContext per_row = MemoryContextSwitchTo(TopTransactionContext);
+    HeapTuple previous = update.row;
+    update = {heap_copytuple(old_row), GetActiveSnapshot()->curcid, false};
     if (previous)
         heap_freetuple(previous);
     MemoryContextSwitchTo(per_row);
@@ -185,8 +178,9 @@ SQL_FUNCTION(uuidx_confirm_number) {
     LedgerRow row;
     unpack(fcinfo, *caller, BoolGetDatum(true), &row);
     widen_number(*caller, &row);
-    if (updating.deleted && is_being_updated(*caller, &row)) {
-        updating.deleted = false;
+    if (Updating &update = updating(caller->guard, caller->shape);
+        update.deleted && is_row_of(update, *caller, &row)) {
+        update.deleted = false;
         PG_RETURN_BOOL(false);
     }
 
@@ -209,7 +203,8 @@ SQL_FUNCTION(uuidx_release_number) {
         LedgerRow row;
         unpack(fcinfo, *caller, BoolGetDatum(true), &row);
         widen_number(*caller, &row);
-        updating.deleted = is_being_updated(*caller, &row);
+        Updating &update = updating(caller->guard, caller->shape);
+        update.deleted = is_row_of(update, *caller, &row);
     }
     PG_RETURN_BOOL(false);
 }

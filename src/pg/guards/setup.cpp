@@ -80,6 +80,14 @@ void refuse_foreign(const Kind &kind, Oid table, Oid partition) {
                 errdetail("Rows can be written to a foreign table where no trigger sees them."));
 }
 
+void refuse_citus(Oid table) {
+    if (citus::is_distributed(table) || citus::is_internal_session())
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("table \"%s\" cannot both have a guard and be a Citus table",
+                       get_rel_name(table)),
+                errdetail("Its rows would be written to shards, each of which sees only its own."));
+}
+
 Relation open_for_guarding(const Kind &kind, Oid table, const char *column) {
     // Once before the lock, so that a stranger cannot hold up the writers.
     require_owner(table);
@@ -91,11 +99,7 @@ Relation open_for_guarding(const Kind &kind, Oid table, const char *column) {
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
                 errmsg("cannot add %s to relation \"%s\"", kind.noun, get_rel_name(table)),
                 errdetail_relkind_not_supported(relkind));
-    if (citus::is_distributed(table))
-        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-                errmsg("cannot add %s to the Citus table \"%s\"", kind.noun, get_rel_name(table)),
-                errdetail("Its rows are written to shards, where the %s is out of reach.",
-                          kind.ledger));
+    refuse_citus(table);
     yugabyte::refuse_unsafe_writes("adding a guard");
     for (const ListCell &cell : cells(find_all_inheritors(table, ShareRowExclusiveLock, nullptr)))
         refuse_foreign(kind, table, cell.oid_value);

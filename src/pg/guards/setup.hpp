@@ -8,6 +8,7 @@ namespace uuidx::guards {
 void require_owner(Oid table);
 void require_ledger(const Guard &guard);
 void refuse_foreign(const Kind &kind, Oid table, Oid partition);
+void refuse_citus(Oid table);
 
 // Raises an error if one of a function's arguments is null: doing nothing would pass for success.
 void require_arguments(FunctionCallInfo fcinfo);
