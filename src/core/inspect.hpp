@@ -17,7 +17,7 @@ struct Reading {
 };
 
 // A number has no mark of its kind, so it counts as one only if the time it would then have is
-// believable: not in the future, and not within minutes of the epoch, as any serial number is.
+// believable: not in the future, and not within an hour of the epoch, as any serial number is.
 constexpr bool is_plausible(int64_t unix_ms, int64_t epoch_ms, Instant now) {
     constexpr int64_t hour_ms = 3'600'000;
     return unix_ms >= epoch_ms + hour_ms && unix_ms <= now.unix_ms() + 24 * hour_ms;
@@ -26,10 +26,10 @@ constexpr bool is_plausible(int64_t unix_ms, int64_t epoch_ms, Instant now) {
 constexpr Reading read_uuid(Id128 id) {
     Reading reading{"uuid", uuid_version(id)};
     const uint64_t first = id.high >> 32, second = id.high >> 16 & 0xffff, third = id.high & 0xfff;
-    if (reading.version == 1 || reading.version == 6) {
+    if (const int version = reading.version.value_or(0); version == 1 || version == 6) {
         // Units of 100 ns since 1582-10-15. Version 1 has their three parts in reverse order.
-        const uint64_t ticks = reading.version == 1 ? third << 48 | second << 32 | first
-                                                    : first << 28 | second << 12 | third;
+        const uint64_t ticks =
+            version == 1 ? third << 48 | second << 32 | first : first << 28 | second << 12 | third;
         reading.unix_us = static_cast<int64_t>(ticks / 10) - 12'219'292'800'000'000;
         reading.node = id.low & low_mask(48);
     } else if (const auto ms = unix_ms_of(UuidV7Kind{}, id)) {

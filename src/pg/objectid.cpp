@@ -18,7 +18,7 @@ namespace {
 
 int compare(Datum left, Datum right, SortSupport = nullptr) {
     const auto order = datum_to_objectid(left) <=> datum_to_objectid(right);
-    return (order > 0) - (order < 0);
+    return std::is_gt(order) - std::is_lt(order);
 }
 
 int compare_arguments(FunctionCallInfo fcinfo) {

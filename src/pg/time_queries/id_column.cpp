@@ -104,7 +104,8 @@ void IdColumn::refresh_end(Sample &end, Sample neighbour, bool upper) {
 // also does better among ids that share their leading bits, as a burst of ObjectIds does.
 bool IdColumn::can_interpolate(Range range) const {
     const Position bound = range.low ? range.low : range.high;
-    const auto above = std::ranges::lower_bound(bounds_, bound, {}, &Sample::position);
+    const auto above = std::partition_point(
+        bounds_.begin(), bounds_.end(), [bound](Sample sample) { return sample.position < bound; });
     return above != bounds_.begin() && above != bounds_.end() && above->position != bound;
 }
 
