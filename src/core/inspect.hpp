@@ -3,6 +3,7 @@
 
 #include <charconv>
 
+#include "core/cockroachdb.hpp"
 #include "core/id_time.hpp"
 #include "core/rowid.hpp"
 #include "core/ulid.hpp"
@@ -78,10 +79,7 @@ void inspect(std::string_view text, Instant now, Emit emit) {
     if (Id128 id; parse_base32(text, id).ok())
         inspect_bits(id, false, now, emit);
 
-    std::string_view uuid = text;
-    if (constexpr std::string_view urn = "urn:uuid:"; starts_with_word(uuid, urn))
-        uuid.remove_prefix(urn.size());
-    if (Id128 id; parse_uuid(uuid, id).ok())
+    if (Id128 id; parse_uuid_or_urn(text, id).ok())
         inspect_bits(id, true, now, emit);
 
     if (ObjectId id; parse_objectid(text, id).ok())

@@ -1,5 +1,7 @@
 """The ulid and objectid types can do what uuid can."""
 
+import glob
+
 import psycopg
 import pytest
 
@@ -264,3 +266,18 @@ def test_objectids_follow_a_clock_that_steps_back_as_another_process(new_server)
             conn.execute("SELECT objectid()")
     assert [text[:8] for text in ids] == ["70dbd880", "70dbd881", "70dbd880"]
     assert ids[0][8:18] == ids[1][8:18] != ids[2][8:18]
+
+
+def test_objectids_do_not_repeat_when_a_second_outlasts_the_counter(new_server, monkeypatch):
+    # A clock frozen for good, which libfaketime serves much faster than one that can be set.
+    monkeypatch.setenv("LD_PRELOAD", glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0])
+    monkeypatch.setenv("FAKETIME", "2030-01-01 00:00:00")
+    monkeypatch.setenv("FAKETIME_DONT_FAKE_MONOTONIC", "1")
+    with new_server().create_database("frozen") as conn:
+        first, lapped = column(
+            conn,
+            """SELECT id FROM (SELECT generate_series(0, 16777216) AS n, objectid() AS id) AS made
+               WHERE n % 16777216 = 0""",
+        )
+    assert (first[:8], first[18:]) == (lapped[:8], lapped[18:])
+    assert first != lapped
