@@ -12,7 +12,7 @@ def filters(bench: Bench, kind: str, verb: str) -> None:
     """Over a year of rows: the operators beside the same range written with _min."""
     bench.db.execute(f"""
         CREATE TABLE events AS
-        SELECT {verb}_min({START} + g * interval '365 days' / {bench.rows}) AS id, g AS amount
+        SELECT {verb}_min({START} + g * (interval '365 days' / {bench.rows})) AS id, g AS amount
         FROM {bench.series};
         ALTER TABLE events ADD PRIMARY KEY (id)""")
     bench.db.execute("VACUUM (FREEZE, ANALYZE) events")
