@@ -22,7 +22,7 @@ def filters(bench: Bench, kind: str, verb: str) -> None:
             query = f"SELECT {select} FROM events WHERE id >= {wrap}({START} + interval '{since}')"
             if before:
                 query += f" AND id < {wrap}({START} + interval '{before}')"
-            return Entry(label, ";".join([query] * times))
+            return Entry(label, ";".join([query] * times), before=query)  # warms the cache
 
         ours, peer = entry(f"{name}, {kind}", ""), entry(f"{verb}_min()", f"{verb}_min")
         bench.race(ours, peer=peer, target=WITHIN_30_PERCENT, units=max(rows, 1) * times)

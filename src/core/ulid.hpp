@@ -9,12 +9,20 @@ namespace uuidx {
 inline constexpr size_t ulid_length = 26;
 inline constexpr Alphabet base32{"0123456789ABCDEFGHJKMNPQRSTVWXYZ"};
 
+// The two digits of every ten bits. Writing pairs takes half the time.
+inline constexpr auto base32_pairs = [] {
+    std::array<std::array<char, 2>, 1024> pairs{};
+    for (size_t bits = 0; bits < pairs.size(); bits++)
+        pairs[bits] = {base32.digit(bits >> 5), base32.digit(bits & 31)};
+    return pairs;
+}();
+
 // Writes ulid_length characters and no terminator.
-constexpr void format_ulid(Id128 id, char *out) {
-#pragma GCC unroll 26
-    for (size_t i = ulid_length; i-- > 0;) {
-        out[i] = base32.digit(id.low & 31);
-        id = {id.high >> 5, id.high << 59 | id.low >> 5};
+inline void format_ulid(Id128 id, char *out) {
+#pragma GCC unroll 13
+    for (size_t end = ulid_length; end > 0; end -= 2) {
+        std::memcpy(out + end - 2, base32_pairs[id.low & 1023].data(), 2);
+        id = {id.high >> 10, id.high << 54 | id.low >> 10};
     }
 }
 
