@@ -119,6 +119,17 @@ ALTER TABLE receipts DISABLE TRIGGER USER;
 INSERT INTO receipts (day, number) VALUES ('2026-01-01', 30);
 ALTER TABLE receipts ENABLE TRIGGER USER;
 INSERT INTO receipts VALUES ('2026-09-01') RETURNING number;
+-- A parallel restore may load a partition after it has created the triggers.
+BEGIN;
+SET LOCAL check_function_bodies = off;
+TRUNCATE ONLY receipts_next;
+COPY receipts_next (number, day) FROM stdin;
+31	2026-09-01
+20	2026-08-01
+\.
+SELECT number FROM receipts_next;
+INSERT INTO receipts_late (number, day) VALUES (20, '2026-02-01');
+ROLLBACK;
 -- Two guards see the same move.
 ALTER TABLE receipts ADD COLUMN overall int;
 SELECT uuidx_add_gapless('receipts', 'overall');

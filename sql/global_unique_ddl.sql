@@ -66,6 +66,18 @@ INSERT INTO t VALUES (5, 4, 1);
 SELECT * FROM uuidx_fetch(NULL::t, 'id', 4);
 DROP TABLE t4;
 
+-- A partition goes to a table whose guard has the same name.
+CREATE SCHEMA twin CREATE TABLE t (LIKE guarded.t) PARTITION BY LIST (part);
+SELECT uuidx_add_global_unique('twin.t', 'id');
+ALTER TABLE t DETACH PARTITION t1;
+ALTER TABLE twin.t ATTACH PARTITION t1 FOR VALUES IN (1);
+INSERT INTO t1 VALUES (50, 1);
+SELECT count(*) FROM twin.t_id_registry WHERE id = 50;
+DELETE FROM t1 WHERE id = 50;
+ALTER TABLE twin.t DETACH PARTITION t1;
+ALTER TABLE t ATTACH PARTITION t1 FOR VALUES IN (1);
+DROP SCHEMA twin CASCADE;
+
 -- Enabling the triggers checks again, and has them fire for replication too.
 CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);
 ALTER TABLE t2 DISABLE TRIGGER USER;

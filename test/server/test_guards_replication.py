@@ -93,6 +93,18 @@ def test_copied_rows(server, ends, tables, after_deleted_last):
     check_invoices(subscriber, after_deleted_last)
 
 
+def test_row_without_a_number_stays_without(server, ends):
+    publisher, subscriber = ends
+    for conn, rows in zip(ends, [1, 0], strict=True):
+        conn.execute(
+            f"""CREATE TABLE drafts AS SELECT NULL::int AS number LIMIT {rows};
+            SELECT uuidx_add_gapless('drafts', 'number')"""
+        )
+    with subscription(server, publisher, subscriber, "TABLE ticks, drafts") as catch_up:
+        assert catch_up()
+    assert subscriber.execute("TABLE drafts").fetchall() == [(None,)]
+
+
 def test_replicated_duplicate_is_refused(server, ends):
     publisher, subscriber = ends
     add_customer(subscriber, 1, "eu")

@@ -15,8 +15,9 @@ from guards import (
     check_customers,
     check_drop,
     check_invoices,
+    verify,
 )
-from pgserver import column
+from pgserver import column, value
 
 OWNER = "shopkeeper"
 numbers = itertools.count()
@@ -106,6 +107,28 @@ def test_table_beside_its_own_older_copy(server, source, target):
     assert sorted(registries) == ["customers_id_registry", "customers_id_registry1"]
     target.execute("DROP TABLE old_customers")
     check_customers(target)
+
+
+def test_parallel_restore_of_partitions_under_row_security(server, new_database, target, tmp_path):
+    with new_database() as conn:
+        for table in "abcd":
+            conn.execute(
+                f"""CREATE TABLE {table} (id int, number int, part int, PRIMARY KEY (id, part))
+                    PARTITION BY LIST (part);
+                CREATE TABLE {table}0 PARTITION OF {table} FOR VALUES IN (0);
+                CREATE TABLE {table}1 PARTITION OF {table} FOR VALUES IN (1);
+                SELECT uuidx_add_global_unique('{table}', 'id');
+                SELECT uuidx_add_gapless('{table}', 'number');
+                INSERT INTO {table} (id, part) SELECT g, g % 2 FROM generate_series(1, 500) AS g;
+                ALTER TABLE {table} ENABLE ROW LEVEL SECURITY"""
+            )
+        source = server.conninfo(conn.info.dbname, OWNER)
+    server.run("pg_dump", "-Fc", "-f", tmp_path / "dump", source)
+    into = server.conninfo(target.info.dbname, OWNER)
+    server.run("pg_restore", "-e", "-j8", "-d", into, tmp_path / "dump")
+    for table in "abcd":
+        assert verify(target, table) == (500, 0, 0)
+        assert value(target, f"INSERT INTO {table} VALUES (0, NULL, 0) RETURNING number") == 501
 
 
 def test_registry_without_its_rows(server, source, target):

@@ -5,6 +5,7 @@
 
 extern "C" {
 #include "access/sysattr.h"
+#include "catalog/partition.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 #include "utils/inval.h"
@@ -22,21 +23,53 @@ struct Cached {
 };
 
 HTAB *cache;
-bool cache_is_stale;
+uint64 invalidations;
 
-// Reading a guard again is cheap, so any change to any relation empties the cache.
-void refresh_cache() {
-    if (!cache)
-        CacheRegisterRelcacheCallback([](Datum, Oid) { cache_is_stale = true; }, 0);
-    else if (!cache_is_stale)
-        return;
-    HASHCTL control{};
-    control.keysize = sizeof(Cached::key);
-    control.entrysize = sizeof(Cached);
-    HTAB *fresh = hash_create("uuidx guards", 16, &control, HASH_ELEM | HASH_BLOBS);
-    hash_destroy(cache);
-    cache = fresh;
-    cache_is_stale = false;
+void invalidate(Datum, Oid relation) {
+    invalidations++;
+    HASH_SEQ_STATUS scan;
+    hash_seq_init(&scan, cache);
+    while (auto *entry = static_cast<Cached *>(hash_seq_search(&scan)))
+        if (!OidIsValid(relation) || relation == entry->key.relation ||
+            relation == entry->guard.table || relation == entry->guard.ledger)
+            hash_search(cache, &entry->key, HASH_REMOVE, nullptr);
+}
+
+Cached *search_cache(Oid relation, const char *label, HASHACTION action) {
+    if (!cache) {
+        HASHCTL control{};
+        control.keysize = sizeof(Cached::key);
+        control.entrysize = sizeof(Cached);
+        cache = hash_create("uuidx guards", 16, &control, HASH_ELEM | HASH_BLOBS);
+        CacheRegisterRelcacheCallback(invalidate, 0);
+    }
+    decltype(Cached::key) key{relation, {}};
+    namestrcpy(&key.label, label);
+    return static_cast<Cached *>(hash_search(cache, &key, action, nullptr));
+}
+
+// Finding a guard takes longer the more partitions there are, so they share their table's entry.
+std::optional<Guard> guard_for_write(Oid relation, const char *label) {
+    if (const Cached *cached = search_cache(relation, label, HASH_FIND))
+        return cached->guard;
+
+    const uint64 before = invalidations;
+    std::optional<Guard> guard;
+    for (const ListCell &ancestor : cells(get_partition_ancestors(relation)))
+        if (const Cached *cached = search_cache(ancestor.oid_value, label, HASH_FIND);
+            cached && !guard)
+            guard = cached->guard;
+    if (!guard) {
+        guard = find_guard(relation, label);
+        if (!guard)
+            return std::nullopt;
+        require_ledger(*guard);
+        link_after_upgrade(*guard);
+    }
+    if (invalidations == before)
+        for (const Oid table : {relation, guard->table})
+            search_cache(table, label, HASH_ENTER)->guard = *guard;
+    return guard;
 }
 
 // Only in the WHEN clause of a trigger is a system column read through OUTER_VAR: in a plan, such
@@ -48,22 +81,6 @@ bool called_from_when_clause(FunctionCallInfo fcinfo) {
         return false;
     const Var *table = linitial_node(Var, call->args);
     return IS_SPECIAL_VARNO(table->varno) && table->varattno == TableOidAttributeNumber;
-}
-
-std::optional<Guard> guard_for_write(Oid relation, const char *label) {
-    decltype(Cached::key) key{relation, {}};
-    namestrcpy(&key.label, label);
-    refresh_cache();
-    if (auto *cached = static_cast<Cached *>(hash_search(cache, &key, HASH_FIND, nullptr)))
-        return cached->guard;
-
-    const std::optional<Guard> guard = find_guard(relation, label);
-    if (!guard)
-        return std::nullopt;
-    require_ledger(*guard);
-    link_after_upgrade(*guard);
-    static_cast<Cached *>(hash_search(cache, &key, HASH_ENTER, nullptr))->guard = *guard;
-    return guard;
 }
 
 } // namespace

@@ -62,7 +62,9 @@ bool may_see_ids(const Guard &guard, Oid partition, const char *column) {
                          Claimant claimant) {
     const Guard &guard = registry.guard;
     const bool by_writer = claimant == Claimant::writer;
-    const Oid partition = registry.partition(registry.match(notes, row_in(cells(duplicates)[0])));
+    HeapTuple duplicate = row_in(cells(duplicates)[0]);
+    HeapTuple note = registry.match(notes, duplicate);
+    const Oid partition = registry.partition(note ? note : duplicate);
     const char *table = get_rel_name(guard.table);
     const char *column = column_name(guard, partition);
 

@@ -36,7 +36,7 @@ struct Key {
 };
 
 struct Series {
-    Key key;
+    Key key; // first, as the hash table wants it
     Count count;
 };
 
@@ -118,8 +118,9 @@ List *all_series(const Counters &counters) {
     hash_seq_init(&scan, counters.series);
     while (void *series = hash_seq_search(&scan))
         all = lappend(all, series);
-    std::ranges::sort(cells(all), {}, [](const ListCell &cell) {
-        return hash_series(&static_cast<Series *>(cell.ptr_value)->key, 0);
+    list_sort(all, [](const ListCell *a, const ListCell *b) {
+        const uint32 left = hash_series(a->ptr_value, 0), right = hash_series(b->ptr_value, 0);
+        return (left > right) - (left < right);
     });
     return all;
 }
@@ -214,6 +215,8 @@ Counters *counters_of(const Guard &guard, TupleDesc shape) {
     if (Counters *counters = find_counters(guard))
         return counters;
 
+    for (int i = first_series_column; i < shape->natts; i++)
+        check_series_type(TupleDescAttr(shape, i)->atttypid);
     watch_transactions<at_transaction_end, at_subtransaction_end>();
     MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
     HASHCTL control{};
@@ -264,6 +267,13 @@ Series *find_series(const Guard &guard, TupleDesc shape, const LedgerRow &row) {
 }
 
 } // namespace
+
+void check_series_type(Oid type) {
+    if (!OidIsValid(lookup_type_cache(type, TYPECACHE_HASH_PROC)->hash_proc))
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("a column of type %s cannot be part of a series", format_type_be(type)),
+                errdetail("It takes a type that has a default hash operator class."));
+}
 
 int64 last_number(const Guard &guard, TupleDesc shape, const LedgerRow &row) {
     Series *series = find_series(guard, shape, row);

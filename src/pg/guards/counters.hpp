@@ -30,7 +30,8 @@ Updating &updating(const Guard &guard, TupleDesc shape);
 // For when the counter table has been emptied.
 void forget_counters(const Guard &guard);
 
-// Raises an error unless a column of that type can hold the numbers.
+// These raise an error unless a column of that type can hold the numbers, or be part of a series.
 void check_number_type(Oid type);
+void check_series_type(Oid type);
 
 } // namespace uuidx::guards

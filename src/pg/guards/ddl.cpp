@@ -134,11 +134,20 @@ void refuse_citus_at_commit(Oid table) {
 }
 
 bool alters_table_by(Node *statement, bool (*wanted)(AlterTableType)) {
-    return IsA(statement, AlterTableStmt) &&
-           std::ranges::any_of(
-               cells(castNode(AlterTableStmt, statement)->cmds), [&](auto &command) {
-                   return wanted(castNode(AlterTableCmd, command.ptr_value)->subtype);
-               });
+    if (IsA(statement, AlterTableStmt))
+        for (const ListCell &command : cells(castNode(AlterTableStmt, statement)->cmds))
+            if (wanted(castNode(AlterTableCmd, command.ptr_value)->subtype))
+                return true;
+    return false;
+}
+
+void tend_ledger(Guard guard) {
+    // A data-only restore disables the triggers, and would load rows of another database.
+    fire_always(guard.ledger, [](auto &trigger) { return is_ledger_function(trigger.tgfoid); });
+    // Adopting locks the table, which another worker of a parallel restore may hold.
+    if (!is_linked(guard.ledger, guard.table))
+        adopt(&guard);
+    follow_table(guard);
 }
 
 void tend(Oid relation, Node *statement) {
@@ -148,12 +157,9 @@ void tend(Oid relation, Node *statement) {
     if (alters_table_by(statement, [](AlterTableType type) { return type == AT_DropColumn; }))
         drop_unused_ledgers(relation);
 
-    if (std::optional<Guard> guard = guard_served_by(relation); guard && caller_owns(relation)) {
-        // A data-only restore disables the triggers, and would load rows of another database.
-        fire_always(relation, [](auto &trigger) { return is_ledger_function(trigger.tgfoid); });
-        adopt(&*guard);
-        follow_table(*guard);
-    }
+    if (const std::optional<Guard> guard = guard_served_by(relation);
+        guard && caller_owns(relation))
+        tend_ledger(*guard);
 
     List *guards = guards_on(relation);
     List *caught_up = NIL;

@@ -7,7 +7,6 @@ extern "C" {
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "utils/array.h"
-#include "utils/typcache.h"
 }
 
 namespace uuidx::guards {
@@ -34,7 +33,10 @@ constexpr std::array partitioned_triggers{
 void count_existing_rows(const Guard &guard, Oid leaf) {
     Relation table = table_open(leaf, AccessShareLock);
     List *subjects = subjects_of(table, guard.label());
-    TupleDesc shape = begin_write(gapless, leaf, guard.label(), subjects)->shape;
+    const Caller *caller = begin_write(gapless, leaf, guard.label(), subjects);
+    if (!caller)
+        report_altered_ledger();
+    TupleDesc shape = caller->shape;
     const auto sql = [&] {
         const char *series = "";
         for (const ListCell &subject : cells(subjects).subspan(1))
@@ -104,11 +106,7 @@ List *with_series(List *subjects, Relation table, ArrayType *per) {
         if (list_member(subjects, column))
             ereport(ERROR, errcode(ERRCODE_DUPLICATE_COLUMN),
                     errmsg("column \"%s\" specified more than once", name));
-        if (!OidIsValid(lookup_type_cache(column->vartype, TYPECACHE_HASH_PROC)->hash_proc))
-            ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
-                    errmsg("a column of type %s cannot be part of a series",
-                           format_type_be(column->vartype)),
-                    errdetail("It takes a type that has a default hash operator class."));
+        check_series_type(column->vartype);
         subjects = lappend(subjects, column);
     }
     return subjects;

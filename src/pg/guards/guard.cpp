@@ -36,10 +36,6 @@ List *parse_subjects(const char *when) {
     return NIL;
 }
 
-AttrNumber guarded_column(List *subjects) {
-    return linitial_node(Var, subjects)->varattno;
-}
-
 template <typename Visit>
 void scan_dependencies(Oid catalog, Oid object, Visit visit) {
     scan_catalog(DependRelationId, DependDependerIndexId,
@@ -211,6 +207,10 @@ List *subjects_of(Relation relation, const char *label) {
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("the insert trigger of guard \"%s\" on table \"%s\" is missing or altered",
                    label, RelationGetRelationName(relation)));
+}
+
+AttrNumber guarded_column(List *subjects) {
+    return linitial_node(Var, subjects)->varattno;
 }
 
 const char *sql_subject(Relation relation, const ListCell &subject) {

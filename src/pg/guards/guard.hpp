@@ -80,6 +80,7 @@ std::optional<Guard> guard_on_column(const Kind &kind, Oid table, const char *co
 
 // The guard's subjects, as expressions on this table or partition. The first is a Var.
 List *subjects_of(Relation relation, const char *label);
+AttrNumber guarded_column(List *subjects);
 const char *sql_subject(Relation relation, const ListCell &subject);
 const char *column_name(const Guard &guard, Oid relation);
 

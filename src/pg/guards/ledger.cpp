@@ -143,8 +143,7 @@ void link(const Guard &guard) {
             return;
         ObjectAddress trigger, column;
         ObjectAddressSet(trigger, TriggerRelationId, row.oid);
-        ObjectAddressSubSet(column, RelationRelationId, guard.table,
-                            linitial_node(Var, subjects)->varattno);
+        ObjectAddressSubSet(column, RelationRelationId, guard.table, guarded_column(subjects));
         recordDependencyOn(&trigger, &key, DEPENDENCY_NORMAL);
         recordDependencyOn(&trigger, &column, DEPENDENCY_AUTO);
         recordDependencyOnSingleRelExpr(&trigger, reinterpret_cast<Node *>(subjects), guard.table,

@@ -3,13 +3,16 @@
 // A BEFORE trigger proposes the next number of the row's series. It counts as given only when the
 // WHEN clause of the AFTER trigger sees the row in the table, so a row that ON CONFLICT or another
 // trigger skips leaves its number to the next.
+#include "pg/compat_guards.hpp"
 #include "pg/guards/counters.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
+#include "replication/logicalworker.h"
 #include "rewrite/rewriteHandler.h"
+#include "utils/guc.h"
 #include "utils/snapmgr.h"
 }
 
@@ -36,6 +39,18 @@ Datum from_number(int64 number, Oid type) {
     return type == INT2OID   ? DirectFunctionCall1(int82, value)
            : type == INT4OID ? DirectFunctionCall1(int84, value)
                              : value;
+}
+
+// A parallel restore may create a table's triggers before it has loaded all partitions. It is known
+// by a setting that dumps make, and by truncating each partition just before the load.
+bool is_being_restored(Oid relation) {
+    if (check_function_bodies)
+        return false;
+    Relation table = table_open(relation, NoLock);
+    const bool emptied =
+        table->rd_rel->relispartition && compat::truncated_in_this_transaction(table);
+    table_close(table, NoLock);
+    return emptied && caller_owns(relation);
 }
 
 HeapTuple counter_row(const Caller &caller, LedgerRow *row) {
@@ -67,14 +82,14 @@ int64 next_number(const Caller &caller, const LedgerRow &row) {
             errmsg("cannot change the number or the series of a row in table \"%s\"",
                    RelationGetRelationName(table)),
             errdetail("Column \"%s\" holds gapless numbers.",
-                      get_attname(RelationGetRelid(table), linitial_node(Var, subjects)->varattno,
-                                  false)));
+                      get_attname(RelationGetRelid(table), guarded_column(subjects), false)));
 }
 
 // What the BEFORE trigger keeps for a statement.
 struct Numbering {
     const Caller *caller;
     List *subjects;
+    int number_column;
     List *generators; // for each subject, the ExprState of a generated column, or null
     ExprContext *context;
 
@@ -97,6 +112,7 @@ const Numbering &numbering_for(FmgrInfo *info, Relation table, const char *label
     if (!info->fn_extra) {
         MemoryContext per_row = MemoryContextSwitchTo(info->fn_mcxt);
         List *subjects = subjects_of(table, label);
+        const int number_column = guarded_column(subjects);
         List *generators = NIL;
         for (const ListCell &cell : cells(subjects)) {
             if (!IsA(cell.ptr_value, Var) || castNode(Var, cell.ptr_value)->varattno <= 0)
@@ -112,7 +128,7 @@ const Numbering &numbering_for(FmgrInfo *info, Relation table, const char *label
         }
         info->fn_extra = new (palloc(sizeof(Numbering)))
             Numbering{begin_write(gapless, RelationGetRelid(table), label, subjects), subjects,
-                      generators, CreateStandaloneExprContext()};
+                      number_column, generators, CreateStandaloneExprContext()};
         MemoryContextSwitchTo(per_row);
     }
     return *static_cast<Numbering *>(info->fn_extra);
@@ -124,7 +140,7 @@ HeapTuple before_insert(const Numbering &numbering, const TriggerData &data) {
     // A number given by hand is judged once the row is in: ON CONFLICT may yet skip it.
     if (!row.nulls[0])
         return data.tg_trigtuple;
-    int column = linitial_node(Var, numbering.subjects)->varattno;
+    int column = numbering.number_column;
     Datum number = from_number(next_number(*numbering.caller, row), numbering.caller->column_type);
     bool is_null = false;
     return heap_modify_tuple_by_cols(data.tg_trigtuple, RelationGetDescr(data.tg_relation), 1,
@@ -164,6 +180,9 @@ SQL_FUNCTION(uuidx_gapless) {
         report_change(data.tg_relation, label);
 
     const bool inserting = TRIGGER_FIRED_BY_INSERT(data.tg_event);
+    // A row that comes from elsewhere stays as it is, even without a number.
+    if (inserting && (IsLogicalWorker() || is_being_restored(RelationGetRelid(data.tg_relation))))
+        return PointerGetDatum(data.tg_trigtuple);
     const Numbering &numbering = numbering_for(fcinfo->flinfo, data.tg_relation, label);
     if (!numbering.caller)
         return PointerGetDatum(inserting ? data.tg_trigtuple : data.tg_newtuple);
@@ -187,7 +206,7 @@ SQL_FUNCTION(uuidx_confirm_number) {
     // A subscriber gets its rows in any order, and without those that were deleted.
     const int64 number = row.nulls[0] ? 0 : DatumGetInt64(row.values[0]);
     if (SessionReplicationRole != SESSION_REPLICATION_ROLE_REPLICA &&
-        number != next_number(*caller, row))
+        !is_being_restored(caller->relation) && number != next_number(*caller, row))
         ereport(
             ERROR, errcode(ERRCODE_GENERATED_ALWAYS),
             errmsg("value for column \"%s\" of table \"%s\" is not the next number of its series",

@@ -20,8 +20,8 @@ namespace {
 template <typename Element>
 Parameter array_of(Oid type, List *claims, Element element) {
     auto *elements = static_cast<Datum *>(palloc(sizeof(Datum) * list_length(claims)));
-    std::ranges::transform(cells(claims), elements,
-                           [&](const ListCell &cell) { return element(row_in(cell)); });
+    std::transform(cells(claims).begin(), cells(claims).end(), elements,
+                   [&](const ListCell &cell) { return element(row_in(cell)); });
     const TypeCacheEntry *layout = lookup_type_cache(type, 0);
     ArrayType *array = construct_array(elements, list_length(claims), type, layout->typlen,
                                        layout->typbyval, layout->typalign);
@@ -85,7 +85,7 @@ int Registry::compare(HeapTuple a, HeapTuple b) const {
 }
 
 bool Registry::same(HeapTuple a, HeapTuple b) const {
-    for (AttrNumber number = partition_column; number <= shape->natts; number++) {
+    for (int number = partition_column; number <= shape->natts; number++) {
         const Form_pg_attribute column = TupleDescAttr(shape, number - 1);
         bool a_is_null, b_is_null;
         const Datum in_a = heap_getattr(a, number, shape, &a_is_null);
@@ -110,8 +110,9 @@ List *Registry::sorted(List *claims) const {
 
 HeapTuple Registry::match(List *claims, HeapTuple wanted) const {
     const std::span all = cells(claims);
-    const auto found = std::ranges::partition_point(
-        all, [&](const ListCell &cell) { return compare(row_in(cell), wanted) < 0; });
+    const auto found = std::partition_point(all.begin(), all.end(), [&](const ListCell &cell) {
+        return compare(row_in(cell), wanted) < 0;
+    });
     return found != all.end() && compare(row_in(*found), wanted) == 0 ? row_in(*found) : nullptr;
 }
 
@@ -203,7 +204,8 @@ List *Registry::find_rows(List *claims, const char *suffix) const {
 
     const std::span places = cells(list_copy(claims));
     const auto partition_in = [&](const ListCell &cell) { return partition(row_in(cell)); };
-    std::ranges::sort(places, {}, partition_in);
+    std::sort(places.begin(), places.end(),
+              [&](auto &a, auto &b) { return partition_in(a) < partition_in(b); });
     for (auto next = places.begin(); next != places.end();) {
         const Oid place = partition_in(*next);
         List *wanted = NIL;

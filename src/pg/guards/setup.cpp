@@ -126,7 +126,7 @@ Var *column_named(Relation table, const char *name) {
 void add_guard(const Kind &kind, Relation table, List *subjects,
                std::span<const TriggerSpec> triggers) {
     const Oid oid = RelationGetRelid(table);
-    const char *column = get_attname(oid, linitial_node(Var, subjects)->varattno, false);
+    const char *column = get_attname(oid, guarded_column(subjects), false);
     const char *label = choose_label(kind, oid, column);
     const char *literal = quote_literal_cstr(label);
     table_close(table, NoLock);
