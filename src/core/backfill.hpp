@@ -27,11 +27,8 @@ public:
     // The time is a whole microsecond within the format. A microsecond spans 65 stamps, so six of
     // the 64 bits fit there, and the ids still sort by their microsecond.
     Id128 uuid(Instant time) {
-        const uint64_t within_ms = time.nanoseconds % 1'000'000;
-        const uint64_t stamp = static_cast<uint64_t>(time.unix_ms()) << UuidClock::fraction_bits |
-                               (within_ms << UuidClock::fraction_bits) / 1'000'000;
         const uint64_t bits = scramble(next());
-        return UuidClock::id_of(stamp + (bits >> 58), bits);
+        return UuidClock::id_of(UuidClock::stamp_of(time) + (bits >> 58), bits);
     }
 
     ObjectId objectid(uint32_t seconds) { return {seconds, next()}; }

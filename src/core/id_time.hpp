@@ -7,19 +7,12 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/bytes.hpp"
 #include "core/instant.hpp"
 #include "core/objectid.hpp"
 #include "core/snowflake.hpp"
+#include "core/uuid.hpp"
 
 namespace uuidx {
-
-// Nothing unless the UUID is of the variant that RFC 9562 describes.
-constexpr std::optional<int> uuid_version(Id128 id) {
-    if (id.low >> 62 != 0b10)
-        return std::nullopt;
-    return static_cast<int>(id.high >> 12 & 0xf);
-}
 
 struct UlidKind {
     using Id = Id128;

@@ -3,7 +3,6 @@
 
 #include <charconv>
 
-#include "core/cockroachdb.hpp"
 #include "core/id_time.hpp"
 #include "core/rowid.hpp"
 #include "core/ulid.hpp"

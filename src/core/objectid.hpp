@@ -26,7 +26,6 @@ struct ObjectId {
         store_be64(bytes + 4, rest);
     }
 
-    // NOLINTNEXTLINE(modernize-use-nullptr): clang-tidy 14 sees a 0 in the generated body
     constexpr auto operator<=>(const ObjectId &) const = default;
 };
 

@@ -10,7 +10,7 @@
 
 #include <sodium.h>
 
-#include "core/bytes.hpp"
+#include "core/uuid.hpp"
 
 namespace uuidx {
 
@@ -25,8 +25,8 @@ struct FreeBits {
     uint64_t right;
 
     // Nothing if the UUID is of another version or variant.
-    static constexpr std::optional<FreeBits> of(Id128 id, uint64_t version) {
-        if ((id.high >> 12 & 0xf) != version || id.low >> 62 != 0b10)
+    static constexpr std::optional<FreeBits> of(Id128 id, int version) {
+        if (uuid_version(id) != version)
             return std::nullopt;
         return FreeBits{(id.high >> 16) << 13 | (id.high & 0xfff) << 1 | (id.low >> half & 1),
                         id.low & low_mask(half)};
@@ -122,8 +122,8 @@ public:
     }
 
 private:
-    static constexpr uint64_t stored_version = 7;
-    static constexpr uint64_t public_version = 4;
+    static constexpr int stored_version = 7;
+    static constexpr int public_version = 4;
 
     Feistel uuids_;
     Feistel bigints_;

@@ -1,8 +1,7 @@
 // The text form of a ULID: 128 bits as 26 digits of Crockford's base 32.
 #pragma once
 
-#include "core/bytes.hpp"
-#include "core/id_text.hpp"
+#include "core/uuid.hpp"
 
 namespace uuidx {
 
@@ -24,27 +23,6 @@ inline void format_ulid(Id128 id, char *out) {
         std::memcpy(out + end - 2, base32_pairs[id.low & 1023].data(), 2);
         id = {id.high >> 10, id.high << 54 | id.low >> 10};
     }
-}
-
-// The spellings that PostgreSQL's uuid type takes: 32 hexadecimal digits, optionally in braces,
-// with an optional hyphen between any two groups of four.
-constexpr ParseStatus parse_uuid(std::string_view text, Id128 &id) {
-    if (!unwrap(text, '{', '}'))
-        return {ParseStatus::unclosed};
-    id = {};
-    size_t digits = 0;
-    bool hyphen_fits = false;
-    for (const char &c : text) {
-        if (const uint8_t value = hexadecimal.value(c); value != Alphabet::invalid) {
-            id = {id.high << 4 | id.low >> 60, id.low << 4 | value};
-            hyphen_fits = ++digits % 4 == 0 && digits < 32;
-        } else if (c == '-' && hyphen_fits) {
-            hyphen_fits = false;
-        } else {
-            return ParseStatus::bad_character(&c);
-        }
-    }
-    return digits == 32 ? ParseStatus{} : ParseStatus::bad_length(digits, 32);
 }
 
 // The 26 digits alone, in either letter case.

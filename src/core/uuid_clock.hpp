@@ -24,12 +24,9 @@ public:
         uint64_t stepped_back_ms; // nonzero for the one caller that gave up the order
     };
 
-    // Zero outside the format.
+    // The time is within the format.
     static constexpr uint64_t stamp_of(Instant time) {
-        const auto seconds = static_cast<uint64_t>(time.seconds);
-        if (seconds >= low_mask(48) / 1000) [[unlikely]]
-            return 0;
-        return (seconds * 1000 << fraction_bits) +
+        return (static_cast<uint64_t>(time.seconds) * 1000 << fraction_bits) +
                (uint64_t{time.nanoseconds} << fraction_bits) / 1'000'000;
     }
 
@@ -42,7 +39,7 @@ public:
     // Moves to max(clock, last + 1).
     template <typename Clock>
     Tick tick(Clock clock) {
-        uint64_t now = stamp_of(clock());
+        uint64_t now = read(clock);
         uint64_t last = last_.load(std::memory_order_relaxed);
         for (;;) {
             Tick next{now, 0};
@@ -50,7 +47,7 @@ public:
                 // Far behind, we may only have been paused since we read the clock. A reading
                 // taken after `last` was loaded settles it.
                 if (last - now >= tolerance)
-                    now = stamp_of(clock());
+                    now = read(clock);
                 if (now == 0)
                     return {};
                 const bool stepped_back = now < last && last - now >= tolerance;
@@ -66,6 +63,13 @@ public:
     int64_t last_ms() const { return static_cast<int64_t>(last_.load() >> fraction_bits); }
 
 private:
+    // Zero if the clock is before 1970, or in or after the format's last second.
+    template <typename Clock>
+    static uint64_t read(Clock clock) {
+        const Instant time = clock();
+        return static_cast<uint64_t>(time.seconds) < low_mask(48) / 1000 ? stamp_of(time) : 0;
+    }
+
     std::atomic<uint64_t> last_{0};
 };
 

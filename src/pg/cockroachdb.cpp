@@ -1,7 +1,8 @@
 // CockroachDB's functions for ids, with its argument and return types.
 #include "pg/compat.hpp"
 
-#include "core/cockroachdb.hpp"
+#include "core/fnv.hpp"
+#include "core/ulid.hpp"
 #include "pg/id_text.hpp"
 #include "pg/random.hpp"
 #include "pg/uuid_datum.hpp"

@@ -3,6 +3,7 @@
 
 #include <charconv>
 
+#include "core/id_text.hpp"
 #include "pg/citus.hpp"
 #include "pg/compat.hpp"
 #include "pg/yugabyte.hpp"
@@ -30,12 +31,7 @@ char *setting;
 bool setting_was_hidden;
 
 int parse_setting() {
-    std::string_view text = setting;
-    while (text.starts_with(' '))
-        text.remove_prefix(1);
-    while (text.ends_with(' '))
-        text.remove_suffix(1);
-
+    const std::string_view text = trim(setting);
     unsigned number = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
     if (error != std::errc{} || end != text.data() + text.size() || number > max_node)

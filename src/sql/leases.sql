@@ -92,24 +92,7 @@ COMMENT ON FUNCTION snowflake_release_node(text) IS
     'end the holder''s lease of a node number; false if it has none';
 
 -- The database's owner owns these two, so that it can grant them and restore its grants. They then
--- run with no more than its rights. Nobody else starts with any, whatever the default privileges.
+-- run with no more than its rights. privileges.sql closes them to everyone else.
 ALTER FUNCTION snowflake_lease_node(text, interval) OWNER TO pg_database_owner;
 ALTER FUNCTION snowflake_release_node(text) OWNER TO pg_database_owner;
-DO $$
-DECLARE
-    grantee pg_catalog.text;
-BEGIN
-    FOR grantee IN
-        SELECT 'PUBLIC'
-        UNION
-        SELECT acl.grantee::pg_catalog.regrole::pg_catalog.text
-        FROM pg_catalog.pg_proc, pg_catalog.aclexplode(proacl) AS acl
-        WHERE oid = 'snowflake_release_node(text)'::pg_catalog.regprocedure::pg_catalog.oid
-          AND acl.grantee NOT IN (0::pg_catalog.oid, proowner)
-    LOOP
-        EXECUTE 'REVOKE ALL ON FUNCTION snowflake_lease_node(text, interval),
-                                        snowflake_release_node(text) FROM ' || grantee;
-    END LOOP;
-END
-$$;
 

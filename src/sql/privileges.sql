@@ -16,11 +16,15 @@ BEGIN
         EXECUTE 'REVOKE ALL ON SCHEMA uuidx_internal FROM ' || grantee;
         EXECUTE 'REVOKE ALL ON ALL TABLES IN SCHEMA uuidx_internal FROM ' || grantee;
         EXECUTE 'REVOKE ALL ON ALL SEQUENCES IN SCHEMA uuidx_internal FROM ' || grantee;
+        EXECUTE 'REVOKE ALL ON FUNCTION snowflake_lease_node(text, interval),
+                                        snowflake_release_node(text) FROM ' || grantee;
     END LOOP;
 END
 $$;
 
 GRANT USAGE ON SCHEMA uuidx_internal TO PUBLIC;
+-- Operators, triggers and our own functions call these as whoever the user is.
+GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA uuidx_internal TO PUBLIC;
 GRANT SELECT ON ALL TABLES IN SCHEMA uuidx_internal TO PUBLIC;
 GRANT SELECT ON ALL SEQUENCES IN SCHEMA uuidx_internal TO PUBLIC;
 GRANT INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA uuidx_internal TO pg_database_owner;
