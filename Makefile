@@ -2,8 +2,8 @@ EXTENSION = uuidx
 EXTVERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" uuidx.control)
 PG_CONFIG ?= pg_config
 
-# Objects are kept apart by server version, so that a change of PG_CONFIG needs no "make clean".
-BUILD ?= build/pg$(MAJORVERSION)
+# Objects are kept apart by installation, so that a change of PG_CONFIG needs no "make clean".
+BUILD ?= build/pg$(subst /,-,$(bindir))
 MODULE_big = uuidx
 OBJS = $(patsubst src/pg/%.cpp,$(BUILD)/%.o,$(sort $(wildcard src/pg/*.cpp src/pg/*/*.cpp)))
 SHLIB_LINK = -lsodium

@@ -72,7 +72,7 @@ class Server:
             source = standby_of.conninfo()
             self.run_as_owner("pg_basebackup", "-D", self.data, "-d", source, "-RN", "-cfast")
         else:
-            options = ("-Upostgres", "-Atrust", "-EUTF8", "--no-locale", "--no-sync")
+            options = ("-Upostgres", "-Atrust", "-EUTF8", "--no-locale", "--no-sync", "-k")
             self.run_as_owner(self.bindir / "initdb", "-D", self.data, *options)
         base = {"listen_addresses": "", "unix_socket_directories": self.host, "port": port}
         self.configure({**base, "fsync": "off", "timezone": "UTC", **(settings or {})})
