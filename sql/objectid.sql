@@ -32,3 +32,8 @@ SELECT substr(id::text, 9, 10) AS process FROM documents WHERE n = 1 \gset
 SELECT substr(objectid()::text, 9, 10) <> :'process' AS new_process;
 
 DROP TABLE documents;
+
+-- Hash indexes and partitions store these, so they can never change.
+SELECT uuidx_internal.objectid_hash(id), uuidx_internal.objectid_hash_extended(id, 0),
+       uuidx_internal.objectid_hash_extended(id, 1)
+FROM CAST('507f1f77bcf86cd799439011' AS objectid) AS id;

@@ -23,6 +23,14 @@ inline void store_be64(uint8_t *bytes, uint64_t word) {
     std::memcpy(bytes, &word, sizeof word);
 }
 
+// The finalizer of SplitMix64. Each bit of the result depends on every bit of the word, so ids
+// whose low bits are all alike spread as well as random ones.
+constexpr uint64_t mix64(uint64_t word) {
+    word = (word ^ word >> 30) * 0xbf58476d1ce4e5b9;
+    word = (word ^ word >> 27) * 0x94d049bb133111eb;
+    return word ^ word >> 31;
+}
+
 // A UUID or ULID as a number.
 struct Id128 {
     uint64_t high;

@@ -72,6 +72,12 @@ constexpr ParseStatus parse_objectid(std::string_view text, ObjectId &id) {
     return {};
 }
 
+// Hash indexes and partitions store its results, so it can never change. Unlike PostgreSQL's
+// hash_any(), it is the same in either byte order. The constant sets it apart from shard_of().
+constexpr uint64_t hash_of(ObjectId id, uint64_t seed) {
+    return mix64(mix64(id.seconds + seed + 0x9e3779b97f4a7c15) ^ id.rest);
+}
+
 // 64 bits that never sort against the order of the ids, to abbreviate them in a sort.
 //
 // The leading 64 bits would not do: all that one process makes in a second share them. This is the

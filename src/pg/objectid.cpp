@@ -7,7 +7,6 @@
 #include "pg/random.hpp"
 
 extern "C" {
-#include "common/hashfn.h"
 #include "libpq/pqformat.h"
 #include "utils/sortsupport.h"
 }
@@ -124,12 +123,11 @@ SQL_FUNCTION(uuidx_objectid_sortsupport) {
 }
 
 SQL_FUNCTION(uuidx_objectid_hash) {
-    return hash_any(objectid_bytes(PG_GETARG_DATUM(0)), ObjectId::size);
+    PG_RETURN_INT32(static_cast<int32>(hash_of(datum_to_objectid(PG_GETARG_DATUM(0)), 0)));
 }
 
 SQL_FUNCTION(uuidx_objectid_hash_extended) {
-    return hash_any_extended(objectid_bytes(PG_GETARG_DATUM(0)), ObjectId::size,
-                             PG_GETARG_INT64(1));
+    PG_RETURN_UINT64(hash_of(datum_to_objectid(PG_GETARG_DATUM(0)), PG_GETARG_INT64(1)));
 }
 
 // For BRIN's minmax-multi class, which merges the closest ranges. The lower id comes first.
