@@ -85,6 +85,21 @@ def test_large_statement_stays_within_a_few_work_mem(server, db):
     assert max(readings) - readings[0] < 4 * 2**20
 
 
+def test_extension_in_a_schema_off_the_path(db):
+    db.execute(
+        """DROP EXTENSION uuidx;
+        CREATE SCHEMA "the ids";
+        CREATE EXTENSION uuidx SCHEMA "the ids";
+        CREATE TABLE t (id "the ids".objectid, part int) PARTITION BY LIST (part);
+        CREATE TABLE t1 PARTITION OF t DEFAULT;
+        SELECT "the ids".uuidx_add_global_unique('t', 'id');
+        INSERT INTO t VALUES ("the ids".objectid(), 1)"""
+    )
+    assert value(db, """SELECT f.part FROM t, "the ids".uuidx_fetch(NULL::t, 'id', t.id) f""") == 1
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        db.execute("INSERT INTO t SELECT id, 2 FROM t")
+
+
 def test_recomputed_column_is_checked_again(db):
     if db.info.server_version < 170000:
         pytest.skip("SET EXPRESSION is new in PostgreSQL 17")

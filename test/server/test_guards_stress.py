@@ -117,6 +117,35 @@ def test_global_unique(server, db, seed, storage):
     assert all(seen[event] for event in ("committed", errors.UniqueViolation, "altered", "purged"))
 
 
+def test_no_legal_statement_is_refused(server, db):
+    """Writers move, delete and bring back their own rows beside a purge. Any error is a fault."""
+    db.execute(
+        """CREATE TABLE t (id int, part int) PARTITION BY LIST (part);
+        CREATE TABLE t0 PARTITION OF t FOR VALUES IN (0);
+        CREATE TABLE t1 PARTITION OF t DEFAULT;
+        SELECT uuidx_add_global_unique('t', 'id')"""
+    )
+
+    def owner_of(first):
+        def work(conn, rng):
+            a, b = rng.sample(range(first, first + 6), 2)
+            part = rng.randrange(3)
+            statements = [
+                f"DELETE FROM t WHERE id IN ({a}, {b})",
+                f"INSERT INTO t SELECT {a}, {part} WHERE NOT EXISTS (SELECT FROM t WHERE id = {a})",
+                f"UPDATE t SET id = {a + b} - id, part = {part} WHERE id IN ({a}, {b})",
+            ]
+            conn.execute(";".join(rng.choices(statements, k=3)))
+
+        return work
+
+    def strict_purge(conn, rng):
+        assert verify(conn, "t")[1] == 0
+
+    run_together(server, db, 5, owner_of(0), owner_of(10), strict_purge)
+    assert column(db, DUPLICATES) == []
+
+
 def test_writers_racing_for_new_ids(server, db):
     """Two that probe the registry at once both find the ids free, and only one may get them."""
     db.execute(
