@@ -52,6 +52,7 @@ def loop(statement: str, times: int) -> str:
 
 def run(bench: Bench) -> None:
     bench.db.execute(RECIPE)
+    bench.db.execute("SET synchronous_commit = off")
     moves = [beside_recipe(bench, partitions) for partitions in (12, 1000)]
     bench.ratio("row move, 1,000 partitions", moves[1], "12 partitions", moves[0], target=1 / 3)
     whole_table(bench)
@@ -76,7 +77,11 @@ def beside_recipe(bench: Bench, partitions: int) -> float:
     part = f"g % {partitions}"
     race(f"insert {rows:,} v7 ids", lambda table: fill(table, rows, part), rows, 2)
     insert = f"INSERT INTO {{}} (part) VALUES ({part})"
-    race("single-row insert", lambda table: loop(insert.format(table), SINGLE_ROWS), SINGLE_ROWS, 1)
+    for label, then, target in [
+        ("single-row transactions", "; COMMIT", 1),
+        ("single-row inserts in one transaction", "", None),
+    ]:
+        race(label, loop(insert + then, SINGLE_ROWS).format, SINGLE_ROWS, target)
     if partitions == 12:
         rows //= 4
         v4 = "gen_random_uuid()"

@@ -64,7 +64,7 @@ def test_ddl_without_guards_does_not_load_the_library(server, db):
 
 
 def test_large_statement_stays_within_a_few_work_mem(server, db):
-    """Kept in memory, the ids alone would take 30 MB, and queued trigger events 6 MB."""
+    """The second index sends the ids by way of a file. Kept in memory, they would take 30 MB."""
     db.execute(SCHEMA)
     db.execute("SET work_mem = '1MB'")
     db.execute(

@@ -87,7 +87,6 @@ bool called_from_when_clause(FunctionCallInfo fcinfo) {
 
 Caller *begin_write(const Kind &kind, Oid relation, const char *label, List *subjects) {
     yugabyte::refuse_unsafe_writes("a write to a guarded table");
-    // For a foreign key's sake, a row move is also shown to the triggers of the parent.
     if (get_rel_relkind(relation) != RELKIND_RELATION)
         return nullptr;
     const std::optional<Guard> guard = guard_for_write(relation, label);
@@ -119,6 +118,9 @@ const Caller *calling_guard(FunctionCallInfo fcinfo, const Kind &kind) {
         ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
                 errmsg("function %s can only be called by a guard's trigger",
                        get_func_name(info->fn_oid)));
+    // For a foreign key's sake, a row move is also shown to the triggers of the parent.
+    if (!OidIsValid(PG_GETARG_OID(0)))
+        return nullptr;
 
     MemoryContext per_row = MemoryContextSwitchTo(info->fn_mcxt);
     List *subjects = list_copy_tail(castNode(FuncExpr, info->fn_expr)->args, first_subject);

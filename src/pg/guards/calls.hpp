@@ -15,6 +15,7 @@ struct Caller {
     Oid relation;
     TupleDesc shape; // the ledger's, which the subjects have been checked against
     Oid column_type;
+    mutable bool has_noted = false;
 };
 
 // A row of a ledger, taken apart.

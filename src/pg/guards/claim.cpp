@@ -162,8 +162,8 @@ uint64 claim(const Registry &registry, List *notes, Claimant claimant) {
     const uint64 count = list_length(notes);
     List *rest;
     uint64 made;
-    if (can_insert_directly(registry)) {
-        rest = insert_directly(registry, notes);
+    if (const std::optional<List *> left = insert_directly(registry, notes)) {
+        rest = *left;
         made = count - list_length(rest);
     } else {
         made = registry.write(notes, Existing::skip);

@@ -1,7 +1,9 @@
 // The write path of global uniqueness. The triggers' WHEN clause notes each new id, and is true
-// for a statement's first only. That one trigger event claims them all when the statement ends.
+// once for each statement. That one trigger event claims them all when the statement ends.
 #include "pg/guards/calls.hpp"
 #include "pg/guards/registry.hpp"
+
+#include <utility>
 
 extern "C" {
 #include "replication/logicalworker.h"
@@ -13,54 +15,84 @@ extern "C" {
 namespace uuidx::guards {
 namespace {
 
-// The notes of one statement for one guard. A cascading update is many statements that all end
-// together, so a small batch does without a tuplestore, which is large.
+// The notes of one statement for one guard.
 struct Batch {
-    static constexpr int small = 64;
-
     Guard guard;
     CommandId command;
     SubTransactionId subtransaction;
     TupleDesc shape;
-    List *first_notes;
-    Tuplestorestate *other_notes;
+    List *notes; // the latest, up to a chunk
+    size_t bytes;
+    Tuplestorestate *spilled;
 };
 
 // Oldest first, in TopTransactionContext.
 List *batches;
 
 void discard(Batch *batch) {
-    if (batch->other_notes)
-        tuplestore_end(batch->other_notes);
-    list_free_deep(batch->first_notes);
+    if (batch->spilled)
+        tuplestore_end(batch->spilled);
+    list_free_deep(batch->notes);
     FreeTupleDesc(batch->shape);
     pfree(batch);
 }
 
-void claim_batch(Batch *batch) {
-    const Registry registry = Registry::open(batch->guard);
-    check_shape(batch->shape, registry.shape);
-    TupleTableSlot *slot = MakeSingleTupleTableSlot(registry.shape, &TTSOpsMinimalTuple);
-    MemoryContext chunk =
-        AllocSetContextCreate(CurrentMemoryContext, "uuidx chunk", ALLOCSET_DEFAULT_SIZES);
-    MemoryContext caller = MemoryContextSwitchTo(chunk);
-
-    for (List *notes = list_copy(batch->first_notes);; notes = NIL) {
-        for (size_t bytes = 0; bytes < chunk_bytes() && batch->other_notes &&
-                               tuplestore_gettupleslot(batch->other_notes, true, false, slot);) {
-            HeapTuple note = ExecCopySlotHeapTuple(slot);
-            ExecClearTuple(slot);
-            notes = lappend(notes, note);
-            bytes += HEAPTUPLESIZE + note->t_len;
-        }
-        if (!notes)
-            break;
-        claim(registry, notes, Claimant::writer);
-        MemoryContextReset(chunk);
-    }
-    MemoryContextSwitchTo(caller);
-    MemoryContextDelete(chunk);
+// Calls work(registry) in a memory context that is then deleted.
+template <typename Work>
+void with_registry(const Batch &batch, Work work) {
+    MemoryContext scratch =
+        AllocSetContextCreate(CurrentMemoryContext, "uuidx claims", ALLOCSET_DEFAULT_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(scratch);
+    const Registry registry = Registry::open(batch.guard);
+    check_shape(batch.shape, registry.shape);
+    work(registry);
     registry.close();
+    MemoryContextSwitchTo(caller);
+    MemoryContextDelete(scratch);
+}
+
+// Ids that are certainly new need not wait for the end of the statement. The others go to a file.
+void make_room(Batch *batch) {
+    if (!batch->spilled) {
+        // The file must outlive the statement's portal, as the batch may.
+        ResourceOwner owner = CurrentResourceOwner;
+        CurrentResourceOwner = TopTransactionResourceOwner;
+        batch->spilled = tuplestore_begin_heap(false, false, work_mem);
+        CurrentResourceOwner = owner;
+    }
+    with_registry(*batch, [&](const Registry &registry) {
+        List *rest =
+            insert_directly(registry, registry.sorted(batch->notes)).value_or(batch->notes);
+        for (const ListCell &note : cells(rest))
+            tuplestore_puttuple(batch->spilled, row_in(note));
+    });
+    list_free_deep(batch->notes);
+    batch->notes = NIL;
+    batch->bytes = 0;
+}
+
+List *read_chunk(Tuplestorestate *spilled, TupleDesc shape) {
+    TupleTableSlot *slot = MakeSingleTupleTableSlot(shape, &TTSOpsMinimalTuple);
+    List *notes = NIL;
+    for (size_t bytes = 0;
+         bytes < chunk_bytes() && tuplestore_gettupleslot(spilled, true, false, slot);) {
+        HeapTuple note = ExecCopySlotHeapTuple(slot);
+        notes = lappend(notes, note);
+        bytes += HEAPTUPLESIZE + note->t_len;
+    }
+    return notes;
+}
+
+void claim_batch(const Batch &batch) {
+    if (batch.notes)
+        with_registry(batch, [&](const Registry &registry) {
+            claim(registry, batch.notes, Claimant::writer);
+        });
+    while (batch.spilled && !tuplestore_ateof(batch.spilled))
+        with_registry(batch, [&](const Registry &registry) {
+            if (List *notes = read_chunk(batch.spilled, registry.shape))
+                claim(registry, notes, Claimant::writer);
+        });
 }
 
 // Claims the notes of this command and of later ones, which it has caused. Earlier ones belong to
@@ -69,12 +101,7 @@ void claim_since(CommandId command) {
     while (batches && static_cast<Batch *>(llast(batches))->command >= command) {
         const int position = list_length(batches) - 1;
         auto *batch = static_cast<Batch *>(llast(batches));
-        MemoryContext scratch =
-            AllocSetContextCreate(CurrentMemoryContext, "uuidx batch", ALLOCSET_DEFAULT_SIZES);
-        MemoryContext caller = MemoryContextSwitchTo(scratch);
-        claim_batch(batch);
-        MemoryContextSwitchTo(caller);
-        MemoryContextDelete(scratch);
+        claim_batch(*batch);
         batches = list_delete_nth_cell(batches, position);
         discard(batch);
     }
@@ -118,30 +145,31 @@ Batch *find_batch(const Guard &guard) {
 Batch *begin_batch(const Caller &caller) {
     watch_transactions<at_transaction_end, at_subtransaction_end>();
     auto *batch = static_cast<Batch *>(palloc(sizeof(Batch)));
-    *batch = {caller.guard,
-              current_command(),
-              GetCurrentSubTransactionId(),
-              CreateTupleDescCopy(caller.shape),
-              NIL,
-              nullptr};
+    *batch = {};
+    batch->guard = caller.guard;
+    batch->command = current_command();
+    batch->subtransaction = GetCurrentSubTransactionId();
+    batch->shape = CreateTupleDescCopy(caller.shape);
     batches = lappend(batches, batch);
     return batch;
 }
 
-void add_note(Batch *batch, Datum *values, bool *nulls) {
-    if (list_length(batch->first_notes) < Batch::small) {
-        batch->first_notes =
-            lappend(batch->first_notes, heap_form_tuple(batch->shape, values, nulls));
-        return;
-    }
-    if (!batch->other_notes) {
-        // Its file must outlive the statement's portal, as the batch may.
-        ResourceOwner owner = CurrentResourceOwner;
-        CurrentResourceOwner = TopTransactionResourceOwner;
-        batch->other_notes = tuplestore_begin_heap(false, false, work_mem);
-        CurrentResourceOwner = owner;
-    }
-    tuplestore_putvalues(batch->other_notes, batch->shape, values, nulls);
+// Most statements write one row, with a new id. Claiming that at once saves the trigger event.
+bool claim_at_once(const Caller &caller, LedgerRow *row) {
+    const Registry registry = Registry::open(caller.guard);
+    check_shape(caller.shape, registry.shape);
+    HeapTuple note = heap_form_tuple(registry.shape, row->values.data(), row->nulls.data());
+    const bool claimed = insert_directly(registry, list_make1(note)) == std::optional(NIL);
+    registry.close();
+    return claimed;
+}
+
+void add_note(Batch *batch, LedgerRow *row) {
+    HeapTuple note = heap_form_tuple(batch->shape, row->values.data(), row->nulls.data());
+    batch->notes = lappend(batch->notes, note);
+    batch->bytes += HEAPTUPLESIZE + note->t_len;
+    if (batch->bytes >= chunk_bytes())
+        make_room(batch);
 }
 
 } // namespace
@@ -157,13 +185,16 @@ SQL_FUNCTION(uuidx_note_id) {
     LedgerRow row;
     unpack(fcinfo, *caller, ObjectIdGetDatum(caller->relation), &row);
 
-    MemoryContext per_row = MemoryContextSwitchTo(TopTransactionContext);
     Batch *batch = find_batch(caller->guard);
     const bool first = !batch;
+    if (!std::exchange(caller->has_noted, true) && first && claim_at_once(*caller, &row))
+        PG_RETURN_BOOL(false);
+
+    MemoryContext per_row = MemoryContextSwitchTo(TopTransactionContext);
     if (first)
         batch = begin_batch(*caller);
     check_shape(caller->shape, batch->shape);
-    add_note(batch, row.values.data(), row.nulls.data());
+    add_note(batch, &row);
     MemoryContextSwitchTo(per_row);
     PG_RETURN_BOOL(first && !IsLogicalWorker());
 }

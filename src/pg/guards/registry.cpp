@@ -61,9 +61,6 @@ Registry Registry::open(const Guard &guard, LOCKMODE lock) {
 
     auto *order = static_cast<SortSupport>(palloc0(sizeof(SortSupportData)));
     order->ssup_cxt = CurrentMemoryContext;
-    order->ssup_collation = TupleDescAttr(shape, id_column - 1)->attcollation;
-    PrepareSortSupportFromOrderingOp(lookup_type_cache(id_type(shape), TYPECACHE_LT_OPR)->lt_opr,
-                                     order);
     return {guard, relation, shape, order};
 }
 
@@ -81,6 +78,14 @@ Oid Registry::partition(HeapTuple claim) const {
 }
 
 int Registry::compare(HeapTuple a, HeapTuple b) const {
+    // A single new id is never compared.
+    if (!order->comparator) {
+        order->ssup_collation = TupleDescAttr(shape, id_column - 1)->attcollation;
+        MemoryContext caller = MemoryContextSwitchTo(order->ssup_cxt);
+        PrepareSortSupportFromOrderingOp(
+            lookup_type_cache(id_type(shape), TYPECACHE_LT_OPR)->lt_opr, order);
+        MemoryContextSwitchTo(caller);
+    }
     return ApplySortComparator(id(a), false, id(b), false, order);
 }
 
@@ -102,7 +107,7 @@ List *Registry::sorted(List *claims) const {
         return static_cast<Registry *>(self)->compare(row_in(*static_cast<const ListCell *>(a)),
                                                       row_in(*static_cast<const ListCell *>(b)));
     };
-    if (claims)
+    if (list_length(claims) > 1)
         qsort_arg(claims->elements, claims->length, sizeof(ListCell), by_id,
                   const_cast<Registry *>(this));
     return claims;

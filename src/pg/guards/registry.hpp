@@ -76,8 +76,8 @@ struct Tally {
 // Makes the claims for a partition's rows that are missing or wrong.
 Tally claim_partition(const Guard &guard, Oid partition);
 
-// The shortcut past SQL: inserts those claims that are certainly new, and returns the rest.
-bool can_insert_directly(const Registry &registry);
-List *insert_directly(const Registry &registry, List *claims);
+// The shortcut past SQL: inserts those of the sorted claims that are certainly new, and returns the
+// rest. It never waits. There is no result unless the registry is a heap, indexed as it was made.
+std::optional<List *> insert_directly(const Registry &registry, List *claims);
 
 } // namespace uuidx::guards
