@@ -116,7 +116,7 @@ Backfill &backfill() {
     static Backfill *shared;
     if (!shared)
         shared = static_cast<Backfill *>(
-            compat::named_segment("uuidx backfill", sizeof(Backfill), [](void *memory) {
+            compat::named_segment("uuidx_backfill", sizeof(Backfill), [](void *memory) {
                 Backfill::Seed seed;
                 randombytes_buf(&seed, sizeof seed);
                 std::construct_at(static_cast<Backfill *>(memory), seed);

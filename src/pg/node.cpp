@@ -11,7 +11,7 @@
 extern "C" {
 #include "access/xlog.h"
 #include "access/xlogrecovery.h"
-#include "utils/guc.h"
+#include "utils/guc_tables.h"
 }
 
 namespace uuidx {

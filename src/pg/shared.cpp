@@ -6,6 +6,7 @@
 #include "pg/compat.hpp"
 
 extern "C" {
+#include "storage/lwlock.h"
 #include "storage/procarray.h"
 }
 

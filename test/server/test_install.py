@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from ids import Witness
+from ids import GENERATORS, Witness
 from pgserver import value
 
 SCHEMA = '"Our ids"'
@@ -78,3 +78,15 @@ def test_schema_planted_by_the_owner_is_not_taken_over(server):
     owner.execute("CREATE SCHEMA uuidx_internal")
     with pytest.raises(psycopg.errors.DuplicateSchema):
         owner.execute("CREATE EXTENSION uuidx")
+
+
+def test_first_use_after_the_lock_table_took_all_spare_shared_memory(new_server):
+    server = new_server({"max_connections": 5, "max_wal_senders": 0, "max_worker_processes": 0})
+    conn = server.create_database("app")
+    with pytest.raises(psycopg.errors.OutOfMemory):
+        conn.execute("SELECT count(pg_advisory_xact_lock(n)) FROM generate_series(1, 100000) AS n")
+    allocations = "SELECT sum(allocated_size) FROM pg_shmem_allocations WHERE name IS NOT NULL"
+    before = value(conn, allocations)
+    Witness(GENERATORS).check(conn)
+    conn.execute("SELECT uuid_v7_at(now())")
+    assert value(conn, allocations) == before
