@@ -3,6 +3,7 @@
 # Sourcing it moves to the top of the checkout.
 
 set -euo pipefail
+shopt -s inherit_errexit
 umask 022 # the server may run as another user
 case ${PG_CONFIG:-} in */*) PG_CONFIG=$(realpath -s "$PG_CONFIG") ;; esac
 cd "$(dirname "${BASH_SOURCE[0]}")/.."

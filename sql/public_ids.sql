@@ -13,6 +13,8 @@ FROM unnest('{0, 1, -1, 9223372036854775807, -9223372036854775808}'::bigint[]) A
 
 -- Smaller integers and untyped literals
 SELECT uuidx_mask(1, 'key') UNION SELECT uuidx_mask(1::smallint, 'key') UNION SELECT uuidx_mask(' 1', 'key');
+SELECT uuidx_mask('01FWHE4YDGFK1SHH6W1G60EECF', 'key')
+UNION SELECT uuidx_mask('017f22e2-79b0-7cc3-98c4-dc0c0c07398f', 'key');
 SELECT uuidx_mask('017F22E279B07CC398C4DC0C0C07398F', 'key');
 SELECT uuidx_mask('one', 'key');
 

@@ -34,15 +34,6 @@ Datum id128_to_bytea(Id128 id) {
     return make_string(UUID_LEN, [id](char *out) { id.store(reinterpret_cast<uint8_t *>(out)); });
 }
 
-Id128 parse_or_report(const char *type, ParseStatus (*parse)(std::string_view, Id128 &),
-                      Datum string) {
-    const std::string_view input = contents(string);
-    Id128 id{};
-    if (const ParseStatus status = parse(input, id); !status.ok())
-        report_invalid_text(type, input, status);
-    return id;
-}
-
 // CockroachDB has only UTF-8, so that is what a hash of text is taken of, in any database.
 std::string_view to_utf8(std::string_view string) {
     const char *converted =
@@ -81,7 +72,7 @@ Datum fnv(FunctionCallInfo fcinfo) {
 using namespace uuidx;
 
 SQL_FUNCTION(uuidx_ulid_to_uuid) {
-    return id128_to_datum(parse_or_report("ulid", parse_ulid, PG_GETARG_DATUM(0)));
+    return id128_to_datum(parse_or_report("ulid", parse_ulid, contents(PG_GETARG_DATUM(0))));
 }
 
 SQL_FUNCTION(uuidx_uuid_to_ulid) {
@@ -94,7 +85,7 @@ SQL_FUNCTION(uuidx_uuid_v4) {
 }
 
 SQL_FUNCTION(uuidx_to_uuid) {
-    return id128_to_bytea(parse_or_report("uuid", parse_uuid_or_urn, PG_GETARG_DATUM(0)));
+    return id128_to_bytea(parse_or_report("uuid", parse_uuid_or_urn, contents(PG_GETARG_DATUM(0))));
 }
 
 SQL_FUNCTION(uuidx_from_uuid) {

@@ -12,4 +12,13 @@ namespace uuidx {
 [[gnu::cold]] Datum report_invalid_text(const char *type, std::string_view input,
                                         ParseStatus status, fmNodePtr context = nullptr);
 
+template <typename Id>
+Id parse_or_report(const char *type, ParseStatus (*parse)(std::string_view, Id &),
+                   std::string_view input) {
+    Id id{};
+    if (const ParseStatus status = parse(input, id); !status.ok())
+        report_invalid_text(type, input, status);
+    return id;
+}
+
 } // namespace uuidx

@@ -10,7 +10,9 @@
 -- * uuid is a relative of ulid, with core's own operators: the implicit cast leads there.
 --
 -- A family must have operators for every pair of its types, which is why they are made in loops.
--- Those that no query should pick by itself are kept in uuidx_internal.
+-- Those that no query should pick by itself are kept in uuidx_internal. The others go to pg_catalog,
+-- beside uuid's: USING, NULLIF and IS DISTINCT FROM cannot name an operator's schema, so a dump that
+-- has them would fail to restore, or would turn a ulid into a uuid.
 
 -- The type uuidx_internal.<name>_text, and the casts from text to it and to the id.
 CREATE PROCEDURE uuidx_internal.define_text_casts(id regtype, name text)
@@ -114,6 +116,10 @@ BEGIN
     LOOP
         family := format('%s.%s_%s', schema, name, class.suffix);
         IF (lhs, rhs) = (id, id) THEN
+            -- Else an index on a domain would store that type, and find no operators for it.
+            IF class.method = 'brin' THEN
+                class.members := format('%s, STORAGE uuidx_internal.%s_text', class.members, name);
+            END IF;
             EXECUTE format(
                 'CREATE OPERATOR CLASS %1$s %3$s FOR TYPE %4$s USING %2$s AS %5$s;
                  COMMENT ON OPERATOR CLASS %1$s USING %2$s IS %6$L;
@@ -148,7 +154,7 @@ BEGIN
             home := CASE
                 WHEN ARRAY[lhs, rhs] <@ relatives THEN 'pg_catalog'
                 WHEN ARRAY[lhs, rhs] && relatives OR id NOT IN (lhs, rhs) THEN 'uuidx_internal'
-                ELSE schema
+                ELSE 'pg_catalog'
             END;
             IF NOT ARRAY[lhs, rhs] <@ relatives THEN
                 CALL uuidx_internal.define_operators(name, prefix, lhs, rhs, home);
@@ -166,8 +172,8 @@ BEGIN
             id::text, format('uuidx_%s_%s', name, extreme.step), extreme.step || ' of two');
         CALL uuidx_internal.define('AGGREGATE', format('%s.%s(%s)', schema, extreme.aggregate, id),
             format('(SFUNC = uuidx_internal.%1$s_%2$s, COMBINEFUNC = uuidx_internal.%1$s_%2$s,
-                     STYPE = %3$s, SORTOP = OPERATOR(%4$s.%5$s), PARALLEL = SAFE)',
-                   name, extreme.step, id, schema, extreme.sort),
+                     STYPE = %3$s, SORTOP = OPERATOR(pg_catalog.%4$s), PARALLEL = SAFE)',
+                   name, extreme.step, id, extreme.sort),
             format('%s value of all %s input values', extreme.word, name));
     END LOOP;
 END

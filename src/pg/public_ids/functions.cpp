@@ -1,7 +1,9 @@
 // uuidx_create_key(), uuidx_mask() and their inverses, on the keys that the session has read.
 #include "pg/compat.hpp"
 
+#include "core/ulid.hpp"
 #include "pg/citus.hpp"
+#include "pg/id_text.hpp"
 #include "pg/public_ids/key_table.hpp"
 #include "pg/uuid_datum.hpp"
 
@@ -139,9 +141,9 @@ SQL_FUNCTION(uuidx_mask_bigint) {
 SQL_FUNCTION(uuidx_mask_text) {
     const char *id = text_to_cstring(PG_GETARG_TEXT_PP(0));
     const MaskingKey &key = key_argument(fcinfo);
-    // A uuid has 32 digits, and a bigint at most 19.
-    if (std::strlen(id) >= 2 * UUID_LEN)
-        return mask_uuid(key, DirectFunctionCall1(uuid_in, CStringGetDatum(id)));
+    // A bigint has at most 19 digits.
+    if (trim(id).size() >= ulid_length)
+        return mask_uuid(key, id128_to_datum(parse_or_report("uuid", parse_ulid, id)));
     return mask_bigint(key, DirectFunctionCall1(int8in, CStringGetDatum(id)));
 }
 

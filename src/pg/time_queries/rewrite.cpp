@@ -110,6 +110,10 @@ Expr *rewrite(PlannerInfo *root, const FuncExpr *test) {
     set_opfuncid(reinterpret_cast<OpExpr *>(in_range));
 
     if (type != UUIDOID) {
+        // An index's predicate needs no estimate, and a query could not prove its guard.
+        const auto *constant = reinterpret_cast<Const *>(get_rightop(in_range));
+        if (!root && IsA(constant, Const) && !constant->constisnull)
+            return in_range;
         Expr *has_bound = call(test, "has_bound", BOOLOID, {type, TIMESTAMPTZOID, INT4OID},
                                {copy(id), copy(time), copy(strategy)});
         return make_andclause(list_of({has_bound, in_range}));
