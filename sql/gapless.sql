@@ -87,10 +87,11 @@ $$;
 CREATE TRIGGER zzz BEFORE INSERT OR UPDATE ON invoices FOR EACH ROW EXECUTE FUNCTION meddle();
 INSERT INTO invoices VALUES ('skip', 1, 0), ('nest', 1, 0) RETURNING ref, year, number;
 UPDATE invoices SET amount = 2 WHERE number = 11;
--- One that insists on coming last can skip a row, but cannot make a hole.
+-- Whatever their names, they come first.
 ALTER TRIGGER zzz ON invoices RENAME TO "~~last";
-INSERT INTO invoices VALUES ('skip', 1, 2);
-INSERT INTO invoices VALUES (NULL, 1, 1);
+INSERT INTO invoices VALUES (NULL, 1, 1) RETURNING year, number;
+SELECT uuidx_drop_gapless('invoices', 'number'), uuidx_add_gapless('invoices', 'number', '{tenant, year}');
+INSERT INTO invoices VALUES (NULL, 1, 1) RETURNING year, number;
 DROP FUNCTION meddle CASCADE;
 TABLE numbers;
 DROP TABLE invoices CASCADE;
@@ -119,17 +120,36 @@ ALTER TABLE receipts DISABLE TRIGGER USER;
 INSERT INTO receipts (day, number) VALUES ('2026-01-01', 30);
 ALTER TABLE receipts ENABLE TRIGGER USER;
 INSERT INTO receipts VALUES ('2026-09-01') RETURNING number;
--- A parallel restore may load a partition after it has created the triggers.
+-- A parallel restore may load a partition after it has created the triggers. It takes all the
+-- settings of a dump, and a NULL stays only in a COPY.
+ALTER TABLE receipts ALTER number DROP NOT NULL;
+ALTER TABLE receipts_next ALTER number DROP NOT NULL;
 BEGIN;
 SET LOCAL check_function_bodies = off;
-TRUNCATE ONLY receipts_next;
-COPY receipts_next (number, day) FROM stdin;
+SET LOCAL row_security = off;
+TRUNCATE receipts_next;
+SAVEPOINT s;
+INSERT INTO receipts (number, day) VALUES (20, '2026-08-01');
+ROLLBACK TO s;
+SELECT set_config('search_path', '', true);
+COPY public.receipts (number, day) FROM stdin;
 31	2026-09-01
 20	2026-08-01
+\N	2026-08-01
 \.
-SELECT number FROM receipts_next;
-INSERT INTO receipts_late (number, day) VALUES (20, '2026-02-01');
+INSERT INTO public.receipts (day) VALUES ('2026-08-01');
+SELECT number FROM public.receipts_next;
+-- A row without a number does not get one by moving.
+UPDATE public.receipts SET day = '2026-01-01' WHERE number IS NULL RETURNING number;
 ROLLBACK;
+-- A trigger may update another row in the middle of a move.
+CREATE FUNCTION touch() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN UPDATE receipts SET day = day WHERE number = 20; RETURN NEW; END';
+CREATE TRIGGER touch BEFORE INSERT ON receipts_late FOR EACH ROW EXECUTE FUNCTION touch();
+BEGIN;
+UPDATE receipts SET day = '2025-12-01' WHERE year = 2025 AND number = 1 RETURNING number;
+ROLLBACK;
+DROP FUNCTION touch CASCADE;
 -- Two guards see the same move.
 ALTER TABLE receipts ADD COLUMN overall int;
 SELECT uuidx_add_gapless('receipts', 'overall');

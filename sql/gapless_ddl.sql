@@ -24,6 +24,29 @@ SELECT uuidx_add_gapless('t', 'n', NULL);
 SELECT uuidx_drop_gapless('t', 'n');
 DROP TABLE t;
 
+-- Inheritance, and two guards on one column.
+CREATE TABLE parent (n int, part int);
+CREATE TABLE child () INHERITS (parent);
+SELECT uuidx_add_gapless('parent', 'n');
+ALTER TABLE child NO INHERIT parent;
+SELECT uuidx_add_gapless('parent', 'n');
+ALTER TABLE child INHERIT parent;
+CREATE TABLE second_child () INHERITS (parent);
+CREATE TABLE whole (LIKE parent) PARTITION BY LIST (part);
+ALTER TABLE whole ATTACH PARTITION child FOR VALUES IN (1);
+SELECT uuidx_add_gapless('whole', 'n');
+SELECT uuidx_add_gapless('child', 'n');
+ALTER TABLE whole ATTACH PARTITION parent DEFAULT;
+
+-- A copy of the counter table is no part of the guard. Its name does not hold up a move either.
+RESET ROLE;
+CREATE TABLE public.parent_n_counter (LIKE parent_n_counter INCLUDING ALL);
+ALTER TABLE parent SET SCHEMA public;
+INSERT INTO parent DEFAULT VALUES RETURNING n;
+DROP TABLE whole, parent;
+DROP TABLE public.parent_n_counter;
+SET ROLE regress_gl_owner;
+
 -- One series for the whole table, beside one for each branch.
 CREATE TABLE "the ledger" ("no." bigint, "branch's no." int, branch text);
 SELECT uuidx_add_gapless('"the ledger"', 'no.');
@@ -56,6 +79,13 @@ CREATE TRIGGER borrowed BEFORE INSERT ON own FOR EACH ROW
 INSERT INTO own VALUES (NULL);
 DROP TABLE own;
 INSERT INTO t DEFAULT VALUES RETURNING n;
+
+-- The owner may make all its tables append-only.
+SET ROLE regress_gl_owner;
+BEGIN;
+REVOKE UPDATE, DELETE, TRUNCATE ON ALL TABLES IN SCHEMA books FROM regress_gl_owner;
+INSERT INTO t DEFAULT VALUES RETURNING n;
+ROLLBACK;
 
 -- Rows with numbers are loaded between dropping the guard and adding it again.
 SET ROLE regress_gl_owner;

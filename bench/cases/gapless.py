@@ -20,7 +20,7 @@ def run(bench: Bench) -> None:
         SET synchronous_commit = off""")
 
     def race(label: str, sql: Callable[[str], str], units: int, target: float | None) -> None:
-        ours = Entry(label, sql("gapless"), before="TRUNCATE gapless")
+        ours = Entry(label, sql("gapless"), before="TRUNCATE gapless, gapless_number_counter")
         peer = Entry("identity column", sql("identity"), before="TRUNCATE identity")
         bench.race(ours, peer=peer, target=target, units=units)
 
@@ -38,6 +38,8 @@ def run(bench: Bench) -> None:
     race("insert 40,000 rows, one series", bulk(40_000, "1"), 40_000, 1 / 3)
     race(f"insert {rows:,} rows, one series", bulk(rows, "1"), rows, 1 / 3)
     race(f"insert {rows:,} rows, 100 series", bulk(rows, "g % 100"), rows, 1 / 3)
+    many = min(rows, 100_000)
+    race(f"insert {many:,} rows, each a series of its own", bulk(many, "g"), many, 1 / 3)
     race("single-row inserts in one transaction", loop(SINGLE_ROWS, ""), SINGLE_ROWS, None)
     race("single-row transactions", loop(TRANSACTIONS, "COMMIT;"), TRANSACTIONS, None)
 

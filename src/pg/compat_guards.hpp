@@ -6,7 +6,6 @@
 extern "C" {
 #include "access/genam.h"
 #include "nodes/parsenodes.h"
-#include "utils/rel.h"
 #include "utils/snapmgr.h"
 }
 
@@ -27,14 +26,6 @@ inline bool recomputes_column(AlterTableType command) {
     return command == AT_SetExpression;
 #else
     return false;
-#endif
-}
-
-inline bool truncated_in_this_transaction(Relation table) {
-#if PG_VERSION_NUM >= 160000
-    return table->rd_newRelfilelocatorSubid != InvalidSubTransactionId;
-#else
-    return table->rd_newRelfilenodeSubid != InvalidSubTransactionId;
 #endif
 }
 

@@ -54,17 +54,18 @@ COMMENT ON VIEW uuidx_internal.global_unique_guards IS 'globally unique columns 
 
 -- pg_trigger has no index on the function, so this looks in pg_depend.
 CREATE VIEW uuidx_internal.trigger_functions AS
-SELECT refobjid AS function, objid AS trigger
+SELECT refobjid AS function, (SELECT tgrelid FROM pg_catalog.pg_trigger WHERE oid = objid) AS relation
 FROM pg_catalog.pg_depend
 WHERE classid = 'pg_catalog.pg_trigger'::pg_catalog.regclass::pg_catalog.oid
     AND refclassid = 'pg_catalog.pg_proc'::pg_catalog.regclass::pg_catalog.oid;
-COMMENT ON VIEW uuidx_internal.trigger_functions IS 'which triggers call which functions';
+COMMENT ON VIEW uuidx_internal.trigger_functions IS 'which tables have triggers that call which functions';
 
--- In a database without guards this costs one index probe, and does not load the library.
+-- In a database without guards this costs an index probe, and does not load the library. But above
+-- READ COMMITTED the snapshot may be older than the first guard, and only the library can tell.
 CREATE FUNCTION uuidx_internal.watch_ddl() RETURNS event_trigger
     LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
-    IF NOT EXISTS (
+    IF current_setting('transaction_isolation') = 'read committed' AND NOT EXISTS (
         SELECT FROM uuidx_internal.trigger_functions
         WHERE function IN ('uuidx_internal.global_unique'::regproc::oid,
                            'uuidx_internal.gapless'::regproc::oid,
@@ -72,12 +73,16 @@ BEGIN
     ) THEN
         RETURN;
     ELSIF TG_EVENT = 'ddl_command_start' THEN
-        PERFORM uuidx_internal.link_ledger(t.tgrelid)
-        FROM uuidx_internal.trigger_functions AS f
-        JOIN pg_trigger AS t ON t.oid = f.trigger
-        WHERE f.function = 'uuidx_internal.protect_ledger'::regproc::oid AND NOT EXISTS (
+        PERFORM uuidx_internal.link_ledger(relation)
+        FROM uuidx_internal.trigger_functions
+        WHERE function = 'uuidx_internal.protect_ledger'::regproc::oid AND NOT EXISTS (
             SELECT FROM pg_depend
-            WHERE classid = 'pg_class'::regclass AND objid = t.tgrelid AND deptype = 'a');
+            WHERE classid = 'pg_class'::regclass AND objid = relation AND deptype = 'a');
+    ELSIF TG_TAG = 'REVOKE' THEN
+        -- The command's objects are not reported.
+        PERFORM uuidx_internal.tend_guards(f.relation, c.command)
+        FROM uuidx_internal.trigger_functions AS f, pg_event_trigger_ddl_commands() AS c
+        WHERE f.function = 'uuidx_internal.protect_ledger'::regproc::oid;
     ELSE
         PERFORM uuidx_internal.tend_guards(
             CASE c.classid
@@ -90,18 +95,10 @@ END
 $$;
 COMMENT ON FUNCTION uuidx_internal.watch_ddl() IS 'keeps guards whole through DDL';
 
--- Writers and DDL call these as whoever they are, so ALTER DEFAULT PRIVILEGES must not close them.
-GRANT EXECUTE ON FUNCTION
-    uuidx_internal.note_id, uuidx_internal.global_unique, uuidx_internal.gapless,
-    uuidx_internal.confirm_number, uuidx_internal.release_number, uuidx_internal.differs,
-    uuidx_internal.protect_ledger, uuidx_internal.guarded_column, uuidx_internal.ledger_of,
-    uuidx_internal.link_ledger, uuidx_internal.tend_guards
-    TO PUBLIC;
-
 -- On YugabyteDB only an administrator could install event triggers.
 DO $$
 BEGIN
-    IF pg_catalog.current_setting('yb_enable_upsert_mode', true) IS NOT NULL THEN
+    IF uuidx_internal.on_yugabyte() THEN
         RETURN;
     END IF;
 
@@ -113,7 +110,7 @@ BEGIN
 
     CREATE EVENT TRIGGER uuidx_after_ddl ON ddl_command_end
         WHEN TAG IN ('ALTER TABLE', 'CREATE TABLE', 'CREATE FOREIGN TABLE', 'CREATE SCHEMA',
-                     'CREATE TRIGGER')
+                     'CREATE TRIGGER', 'ALTER TRIGGER', 'ALTER FOREIGN TABLE', 'REVOKE')
         EXECUTE FUNCTION uuidx_internal.watch_ddl();
     ALTER EVENT TRIGGER uuidx_after_ddl ENABLE ALWAYS;
     COMMENT ON EVENT TRIGGER uuidx_after_ddl IS 'checks the rows that DDL brings under a guard';

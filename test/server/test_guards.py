@@ -100,6 +100,19 @@ def test_extension_in_a_schema_off_the_path(db):
         db.execute("INSERT INTO t SELECT id, 2 FROM t")
 
 
+def test_numbers_are_given_after_a_trigger_with_any_name(db):
+    db.execute(
+        SCHEMA
+        + """CREATE FUNCTION set_tenant() RETURNS trigger LANGUAGE plpgsql
+            AS 'BEGIN NEW.tenant := 2; RETURN NEW; END';
+        CREATE TRIGGER "jahr_\u00fcbernehmen" BEFORE INSERT ON invoices
+            FOR EACH ROW EXECUTE FUNCTION set_tenant();
+        ALTER TRIGGER "jahr_\u00fcbernehmen" ON invoices RENAME TO "\u00fcbernehmen"
+        """
+    )
+    assert [add_invoice(db, 1) for _ in range(2)] == [1, 2]
+
+
 def test_recomputed_column_is_checked_again(db):
     if db.info.server_version < 170000:
         pytest.skip("SET EXPRESSION is new in PostgreSQL 17")

@@ -33,6 +33,9 @@ def new_database(server):
 def source(server, new_database):
     with new_database() as conn:
         conn.execute(SCHEMA + ROWS)
+        conn.execute(
+            "CREATE SCHEMA old CREATE TABLE a (LIKE invoices_number_counter INCLUDING ALL)"
+        )
         return server.conninfo(conn.info.dbname, OWNER)
 
 
@@ -67,7 +70,9 @@ def test_archive_and_then_over_itself(server, source, target, tmp_path, options)
 @pytest.mark.parametrize("options", [[], ["--inserts"]])
 def test_data_only(server, source, target, options):
     target.execute(SCHEMA + "SELECT uuidx_drop_gapless('invoices', 'number')")
-    dump = server.run("pg_dump", "--data-only", "-T", "invoices_number_counter", *options, source)
+    dump = server.run(
+        "pg_dump", "--data-only", "-Nold", "-T", "invoices_number_counter", *options, source
+    )
     load(server, target, dump)
     target.execute("SELECT uuidx_add_gapless('invoices', 'number', '{tenant}')")
     check_customers(target)
@@ -76,7 +81,7 @@ def test_data_only(server, source, target, options):
 
 def test_data_only_with_triggers_disabled_keeps_the_counts(server, source, target):
     target.execute(SCHEMA)
-    dump = server.run("pg_dump", "--data-only", "--disable-triggers", source)
+    dump = server.run("pg_dump", "--data-only", "-Nold", "--disable-triggers", source)
     load(server, target, dump, "postgres")
     check_customers(target)
     check_invoices(target)
@@ -85,7 +90,9 @@ def test_data_only_with_triggers_disabled_keeps_the_counts(server, source, targe
 def test_data_only_into_a_table_that_has_one_of_the_ids(server, source, target):
     target.execute(SCHEMA)
     add_customer(target, 1, "eu")
-    dump = server.run("pg_dump", "--data-only", "--disable-triggers", "-t", "customers*", source)
+    dump = server.run(
+        "pg_dump", "--data-only", "-Nold", "--disable-triggers", "-t", "customers*", source
+    )
     with pytest.raises(RuntimeError, match="not globally unique"):
         load(server, target, dump, "postgres")
 
@@ -109,7 +116,8 @@ def test_table_beside_its_own_older_copy(server, source, target):
     check_customers(target)
 
 
-def test_parallel_restore_of_partitions_under_row_security(server, new_database, target, tmp_path):
+@pytest.mark.parametrize("options", [[], ["--load-via-partition-root"]])
+def test_parallel_restore_of_partitions(server, new_database, target, tmp_path, options):
     with new_database() as conn:
         for table in "abcd":
             conn.execute(
@@ -123,7 +131,7 @@ def test_parallel_restore_of_partitions_under_row_security(server, new_database,
                 ALTER TABLE {table} ENABLE ROW LEVEL SECURITY"""
             )
         source = server.conninfo(conn.info.dbname, OWNER)
-    server.run("pg_dump", "-Fc", "-f", tmp_path / "dump", source)
+    server.run("pg_dump", "-Fc", *options, "-f", tmp_path / "dump", source)
     into = server.conninfo(target.info.dbname, OWNER)
     server.run("pg_restore", "-e", "-j8", "-d", into, tmp_path / "dump")
     for table in "abcd":

@@ -32,6 +32,8 @@ step w_snapshot { BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1; }
 step w_delete_1 { DELETE FROM t1; }
 step w_insert_1 { INSERT INTO t2 VALUES (1, 2); }
 step w_insert_3 { INSERT INTO t2 VALUES (3, 2); }
+step w_disable { ALTER TABLE t DISABLE TRIGGER ALL; }
+step w_enable { ALTER TABLE t ENABLE TRIGGER ALL; }
 step w_commit { COMMIT; }
 step rows { SELECT * FROM t ORDER BY id, part; }
 
@@ -39,6 +41,7 @@ step rows { SELECT * FROM t ORDER BY id, part; }
 permutation begin w_begin w_insert_1 guard w_commit commit rows
 permutation begin guard w_insert_1 commit rows
 permutation w_snapshot guard w_insert_1 w_commit rows
+permutation w_snapshot guard w_disable w_insert_1 w_enable w_commit rows
 
 # ATTACH and a writer of the same id, in either order.
 permutation guard begin attach w_insert_3 commit rows

@@ -22,6 +22,7 @@ step a_delete { DELETE FROM t WHERE id = 1; }
 step a_delete_new { DELETE FROM t WHERE id = 3; }
 step a_renumber { UPDATE t SET id = 3 WHERE id = 1; }
 step a_touch { UPDATE t SET note = 'touched' WHERE id = 1; }
+step a_lock { SELECT id FROM t WHERE id = 1 FOR UPDATE; }
 step a_move { UPDATE t SET part = 3 WHERE id = 1; }
 step a_purge { SELECT * FROM uuidx_verify_global_unique('t', 'id'); }
 step a_commit { COMMIT; }
@@ -50,6 +51,9 @@ permutation a_delete b_insert_live a_commit rows
 permutation a_delete b_insert_live a_rollback rows
 permutation a_renumber b_insert_live a_commit rows
 permutation a_move b_insert_live a_commit rows
+
+# One who only locks the row is not waited for.
+permutation a_lock b_insert_live a_commit rows
 
 # The writer that is waited for goes on to claim the id, and must not be deadlocked.
 permutation a_delete b_insert_live a_insert_live a_commit rows

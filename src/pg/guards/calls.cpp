@@ -5,7 +5,6 @@
 
 extern "C" {
 #include "access/sysattr.h"
-#include "catalog/partition.h"
 #include "nodes/nodeFuncs.h"
 #include "utils/datum.h"
 #include "utils/inval.h"
@@ -55,7 +54,7 @@ std::optional<Guard> guard_for_write(Oid relation, const char *label) {
 
     const uint64 before = invalidations;
     std::optional<Guard> guard;
-    for (const ListCell &ancestor : cells(get_partition_ancestors(relation)))
+    for (const ListCell &ancestor : cells(ancestors_of(relation)))
         if (const Cached *cached = search_cache(ancestor.oid_value, label, HASH_FIND);
             cached && !guard)
             guard = cached->guard;

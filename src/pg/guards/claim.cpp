@@ -4,16 +4,20 @@
 #include "pg/yugabyte.hpp"
 
 extern "C" {
-#include "access/xact.h"
+#include "access/tableam.h"
+#include "catalog/pg_type.h"
+#include "storage/lmgr.h"
 #include "utils/acl.h"
-#include "utils/resowner.h"
 #include "utils/rls.h"
+#include "utils/snapmgr.h"
 }
 
 namespace uuidx::guards {
 namespace {
 
 using Existing = Registry::Existing;
+
+constexpr int duplicates_shown = 5;
 
 // Of each run of one id in the sorted list, the first claim or else the others.
 List *of_each_id(const Registry &registry, List *claims, bool first) {
@@ -69,8 +73,7 @@ bool may_see_ids(const Guard &guard, Oid partition, const char *column) {
     const char *column = column_name(guard, partition);
 
     const char *keys = nullptr;
-    List *shown = list_truncate(distinct(registry, duplicates), by_writer ? 1 : 5);
-    for (const ListCell &cell : cells(may_see_ids(guard, partition, column) ? shown : NIL))
+    for (const ListCell &cell : cells(may_see_ids(guard, partition, column) ? duplicates : NIL))
         keys = psprintf("%s%sKey (%s)=(%s) %s.", keys ? keys : "", keys ? "\n" : "",
                         quote_identifier(column),
                         SPI_getvalue(row_in(cell), registry.shape, Registry::id_column),
@@ -89,32 +92,49 @@ bool may_see_ids(const Guard &guard, Oid partition, const char *column) {
         err_generic_string(PG_DIAG_CONSTRAINT_NAME, guard.label()));
 }
 
-// Waits for those who are changing or deleting these rows, and returns the rows that remain. Core
-// cannot follow a row that moves to another partition, and says 40001; under READ COMMITTED that is
-// only a reason to look again.
-List *wait_for(const Registry &registry, List *rows) {
-    if (IsolationUsesXactSnapshot())
-        return registry.find_rows(rows, "FOR SHARE");
+// Whether the row is there to stay. If someone is changing or deleting it, this waits for them and
+// says no. Like a unique index it takes no lock, and does not mind those who only hold one.
+bool is_settled(Oid partition, ItemPointer address) {
+    Relation table = table_open(partition, NoLock);
+    TupleTableSlot *slot = table_slot_create(table, nullptr);
+    SnapshotData dirty{};
+    InitDirtySnapshot(dirty);
+    const bool exists = table_tuple_fetch_row_version(table, address, &dirty, slot);
+    ExecDropSingleTupleTableSlot(slot);
+    if (exists && TransactionIdIsValid(dirty.xmax))
+        XactLockTableWait(dirty.xmax, table, address, XLTW_InsertIndexUnique);
+    table_close(table, NoLock);
+    return exists && !TransactionIdIsValid(dirty.xmax);
+}
 
-    MemoryContext context = CurrentMemoryContext;
-    ResourceOwner owner = CurrentResourceOwner;
-    List *volatile remaining = NIL;
-    ErrorData *volatile error = nullptr;
-    BeginInternalSubTransaction(nullptr);
-    MemoryContextSwitchTo(context);
-    PG_TRY();
-    remaining = registry.find_rows(rows, "FOR SHARE");
-    PG_CATCH();
-    MemoryContextSwitchTo(context);
-    error = CopyErrorData();
-    FlushErrorState();
-    PG_END_TRY();
-    RollbackAndReleaseCurrentSubTransaction();
-    MemoryContextSwitchTo(context);
-    CurrentResourceOwner = owner;
-    if (error && error->sqlerrcode != ERRCODE_T_R_SERIALIZATION_FAILURE)
-        ReThrowError(error);
-    return remaining;
+// Whether these rows, which seemed to have one id, really are there at the same time.
+bool coexist(const Registry &registry, List *rivals) {
+    if (yugabyte::running())
+        return list_length(registry.find_rows(rivals, "FOR SHARE")) > 1;
+
+    TupleDesc one_tid = CreateTemplateTupleDesc(1);
+    TupleDescInitEntry(one_tid, 1, "ctid", TIDOID, -1, 0);
+    List *partitions = NIL;
+    for (const ListCell &rival : cells(rivals))
+        partitions = list_append_unique_oid(partitions, registry.partition(row_in(rival)));
+
+    // All are found before any is checked, or a row that moves meanwhile might count twice.
+    List *addresses = NIL;
+    for (const ListCell &partition : cells(partitions))
+        addresses =
+            lappend(addresses, registry.find_addresses(partition.oid_value,
+                                                       list_make1(linitial(rivals)), one_tid));
+    int settled = 0;
+    for (int i = 0; i < list_length(partitions); i++)
+        for (const ListCell &row : cells(static_cast<List *>(list_nth(addresses, i)))) {
+            bool is_null;
+            const Datum address = heap_getattr(row_in(row), 1, one_tid, &is_null);
+            if (!is_settled(list_nth_oid(partitions, i),
+                            reinterpret_cast<ItemPointer>(DatumGetPointer(address))))
+                return false;
+            settled++;
+        }
+    return settled > 1;
 }
 
 // Finds the rows that have the noted ids, and returns those whose claims do not describe them.
@@ -128,11 +148,18 @@ List *misclaimed_rows(const Registry &registry, List *notes, Claimant claimant) 
         if (!suspects)
             return not_described_by(registry, claims, rows);
 
-        List *rivals = NIL;
-        for (const ListCell &cell : cells(rows))
-            if (registry.match(suspects, row_in(cell)))
-                rivals = lappend(rivals, row_in(cell));
-        if (List *duplicates = repeats(registry, wait_for(registry, rivals)))
+        List *duplicates = NIL;
+        const int wanted = claimant == Claimant::writer ? 1 : duplicates_shown;
+        for (const ListCell &suspect : cells(list_truncate(distinct(registry, suspects), wanted))) {
+            List *rivals = NIL;
+            for (const ListCell &row : cells(rows))
+                if (registry.compare(row_in(row), row_in(suspect)) == 0)
+                    rivals = lappend(rivals, row_in(row));
+            if (!coexist(registry, rivals))
+                break;
+            duplicates = lappend(duplicates, row_in(suspect));
+        }
+        if (duplicates)
             report(registry, duplicates, notes, claimant);
     }
 }

@@ -26,7 +26,7 @@ struct Counters {
     Guard guard;
     TupleDesc shape;
     HTAB *series;
-    Updating updating;
+    List *updates; // of Updating, by trigger depth
 };
 
 struct Key {
@@ -86,29 +86,32 @@ int series_differ(const void *left, const void *right, Size) {
     return !same;
 }
 
-// Adds to the stored number, which is 0 for a new series, and returns the sum. Without an amount it
-// adds 1, but leaves a new series at 0.
-int64 add_to_stored(const Series &series, std::optional<int64> amount) {
-    const Guard &guard = series.key.counters->guard;
-    TupleDesc shape = series.key.counters->shape;
+HeapTuple row_of(const Series &series, int64 number) {
+    series.key.values[0] = Int64GetDatum(number);
+    return heap_form_tuple(series.key.counters->shape, series.key.values, series.key.nulls);
+}
+
+// Inserts the rows. Where a series exists, it adds the row's number to the stored one, or else 1.
+// Returns the outcome for the first.
+enum class Add { own_number, one };
+
+int64 upsert(const Counters &counters, List *rows, Add add) {
+    const Guard &guard = counters.guard;
     Relation table = table_open(guard.ledger, RowExclusiveLock);
-    check_shape(shape, RelationGetDescr(table));
+    check_shape(counters.shape, RelationGetDescr(table));
     const char *column = quote_identifier(get_attname(guard.ledger, 1, false));
     const char *sql =
-        psprintf("INSERT INTO %s AS counter SELECT ($1).* ON CONFLICT ON CONSTRAINT %s "
-                 "DO UPDATE SET %s = counter.%s + %s RETURNING *",
+        psprintf("INSERT INTO %s AS counter SELECT * FROM unnest($1) "
+                 "ON CONFLICT ON CONSTRAINT %s DO UPDATE SET %s = counter.%s + %s RETURNING *",
                  sql_name(guard.ledger), sql_constraint(guard.key), column, column,
-                 amount ? psprintf("excluded.%s", column) : "1");
-
-    series.key.values[0] = Int64GetDatum(amount.value_or(0));
-    HeapTuple row = heap_form_tuple(shape, series.key.values, series.key.nulls);
-    const Parameter parameter{shape->tdtypeid, heap_copy_tuple_as_datum(row, shape), true};
-    List *rows = query_as_owner(guard.ledger, sql, parameter, shape).rows;
+                 add == Add::one ? "1" : psprintf("excluded.%s", column));
+    rows =
+        query_as_owner(guard.ledger, sql, ledger_rows(rows, counters.shape), counters.shape).rows;
     table_close(table, NoLock);
     if (!rows)
         report_altered_ledger();
     bool is_null;
-    return DatumGetInt64(heap_getattr(row_in(cells(rows)[0]), 1, shape, &is_null));
+    return DatumGetInt64(heap_getattr(row_in(cells(rows)[0]), 1, counters.shape, &is_null));
 }
 
 // The series in an order that all sessions agree on, for locking them.
@@ -148,19 +151,28 @@ void lock(Series *series) {
         return;
     // Most transactions take one number. Storing it now leaves them nothing to write back. A new
     // series is not stored ahead, because a subscriber believes the rows that are inserted.
-    const int64 stored = add_to_stored(*series, writes_through() ? std::optional(0) : std::nullopt);
+    const int64 stored = upsert(*series->key.counters, list_make1(row_of(*series, 0)),
+                                writes_through() ? Add::own_number : Add::one);
     Count &count = modify(series);
     count.locked = true;
     count.stored = stored;
     count.last = std::max(count.last, writes_through() ? stored : stored - 1);
 }
 
-void store(Series *series) {
-    Count &count = series->count;
-    if (count.last > 0)
-        lock(series);
-    if (count.last != count.stored)
-        count.stored = add_to_stored(*series, count.last - count.stored);
+void store(const Counters &counters, std::span<ListCell> some_series) {
+    List *rows = NIL;
+    for (const ListCell &cell : some_series) {
+        auto *series = static_cast<Series *>(cell.ptr_value);
+        if (series->count.last > 0)
+            lock(series);
+        if (series->count.last == series->count.stored)
+            continue;
+        Count &count = modify(series);
+        rows = lappend(rows, row_of(*series, count.last - count.stored));
+        count.stored = count.last;
+    }
+    if (rows)
+        upsert(counters, rows, Add::own_number);
 }
 
 void write_back() {
@@ -175,9 +187,11 @@ void write_back() {
         if (get_rel_relkind(counters->guard.ledger) != RELKIND_RELATION)
             continue; // dropped since
         MemoryContextSwitchTo(caller);
-        for (const ListCell &series : cells(all_series(*counters))) {
+        for (std::span left = cells(all_series(*counters)); !left.empty();) {
+            const size_t count = std::min<size_t>(left.size(), 1000);
             MemoryContextSwitchTo(scratch);
-            store(static_cast<Series *>(series.ptr_value));
+            store(*counters, left.first(count));
+            left = left.subspan(count);
             MemoryContextReset(scratch);
         }
     }
@@ -286,11 +300,17 @@ void count_up_to(const Guard &guard, TupleDesc shape, const LedgerRow &row, int6
     if (number > series->count.last)
         modify(series).last = number;
     if (writes_through())
-        store(series);
+        store(*series->key.counters, cells(list_make1(series)));
 }
 
-Updating &updating(const Guard &guard, TupleDesc shape) {
-    return counters_of(guard, shape)->updating;
+Updating &updating(const Guard &guard, TupleDesc shape, int trigger_depth) {
+    List *&updates = counters_of(guard, shape)->updates;
+    while (list_length(updates) <= trigger_depth) {
+        MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+        updates = lappend(updates, palloc0(sizeof(Updating)));
+        MemoryContextSwitchTo(caller);
+    }
+    return *static_cast<Updating *>(list_nth(updates, trigger_depth));
 }
 
 void forget_counters(const Guard &guard) {

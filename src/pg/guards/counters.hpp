@@ -25,7 +25,7 @@ struct Updating {
     bool deleted; // from its old partition
 };
 
-Updating &updating(const Guard &guard, TupleDesc shape);
+Updating &updating(const Guard &guard, TupleDesc shape, int trigger_depth);
 
 // For when the counter table has been emptied.
 void forget_counters(const Guard &guard);

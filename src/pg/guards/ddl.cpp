@@ -51,12 +51,10 @@ List *labels_with_news(Oid relation) {
 template <typename Choose>
 void fire_always(Oid relation, Choose choose) {
     List *names = NIL;
-    scan_catalog(TriggerRelationId, TriggerRelidNameIndexId, {{Anum_pg_trigger_tgrelid, relation}},
-                 [&](HeapTuple tuple, TupleDesc) {
-                     const auto *trigger = reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple));
-                     if (trigger->tgenabled != TRIGGER_FIRES_ALWAYS && choose(*trigger))
-                         names = lappend(names, pstrdup(NameStr(trigger->tgname)));
-                 });
+    scan_triggers(relation, [&](HeapTuple, TupleDesc, auto &trigger) {
+        if (trigger.tgenabled != TRIGGER_FIRES_ALWAYS && choose(trigger))
+            names = lappend(names, pstrdup(NameStr(trigger.tgname)));
+    });
     for (const ListCell &name : cells(names))
         run_ddl(psprintf("ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %s", sql_name(relation),
                          quote_identifier(static_cast<char *>(name.ptr_value))),
@@ -96,6 +94,35 @@ void refuse_references_to_ledgers(Oid table) {
                            get_rel_name(target), guard->kind->ledger, get_rel_name(guard->table)),
                     errdetail("Its rows do not come and go with those of the table."));
     }
+}
+
+void refuse_guarded_parents(Oid table) {
+    for (const ListCell &parent : cells(parents_of(table)))
+        if (get_rel_relkind(parent.oid_value) == RELKIND_RELATION)
+            for (const ListCell &guard : cells(guards_on(parent.oid_value)))
+                refuse_inheritance(*static_cast<Guard *>(guard.ptr_value)->kind, parent.oid_value);
+}
+
+// LIKE copies a ledger's constraint, which would keep the guarded table from being dropped.
+void unmark_copy_of_ledger(Oid table) {
+    for (const ListCell &cell : cells(guards_named_by(table))) {
+        const auto *guard = static_cast<Guard *>(cell.ptr_value);
+        if (!list_member_oid(ledgers_mentioning(guard->table), table) && !parents_of(table))
+            run_ddl(psprintf("ALTER TABLE %s DROP CONSTRAINT %s", sql_name(table),
+                             quote_identifier(guard->label())),
+                    table);
+    }
+}
+
+// The ledger works from anywhere, so it stays behind if one of its names is taken.
+void move_ledger(const Guard &guard) {
+    const Oid schema = get_rel_namespace(guard.table);
+    if (!OidIsValid(guard.key) ||
+        OidIsValid(get_relname_relid(get_rel_name(guard.ledger), schema)) ||
+        OidIsValid(get_relname_relid(get_constraint_name(guard.key), schema)))
+        return;
+    run_ddl(psprintf("ALTER TABLE %s SET SCHEMA %s", sql_name(guard.ledger),
+                     quote_identifier(get_namespace_name(schema))));
 }
 
 // The TRIGGER privilege is not enough to add a guard, to replace one of its triggers, or to put a
@@ -154,6 +181,8 @@ void tend(Oid relation, Node *statement) {
     if (IsA(statement, CreateTrigStmt))
         check_new_trigger(relation, *castNode(CreateTrigStmt, statement));
     refuse_references_to_ledgers(relation);
+    refuse_guarded_parents(relation);
+    unmark_copy_of_ledger(relation);
     if (alters_table_by(statement, [](AlterTableType type) { return type == AT_DropColumn; }))
         drop_unused_ledgers(relation);
 
@@ -174,10 +203,8 @@ void tend(Oid relation, Node *statement) {
             refuse_citus_at_commit(relation);
         }
         follow_table(*guard);
-        const Oid schema = get_rel_namespace(relation);
-        if (IsA(statement, AlterObjectSchemaStmt) && get_rel_namespace(guard->ledger) != schema)
-            run_ddl(psprintf("ALTER TABLE %s SET SCHEMA %s", sql_name(guard->ledger),
-                             quote_identifier(get_namespace_name(schema))));
+        if (IsA(statement, AlterObjectSchemaStmt))
+            move_ledger(*guard);
     }
 
     bool has_triggers = false;
@@ -185,6 +212,8 @@ void tend(Oid relation, Node *statement) {
     if (has_triggers)
         for (const ListCell &partition : cells(find_all_inheritors(relation, NoLock, nullptr)))
             tend_partition(partition.oid_value, caught_up);
+    for (const ListCell &guard : cells(guards))
+        fire_last(*static_cast<Guard *>(guard.ptr_value), relation);
 }
 
 } // namespace
@@ -202,11 +231,17 @@ using namespace uuidx::guards;
 SQL_FUNCTION(uuidx_tend_guards) {
     const Oid relation = PG_GETARG_OID(0);
     const char relkind = get_rel_relkind(relation);
-    Node *statement = reinterpret_cast<CollectedCommand *>(PG_GETARG_POINTER(1))->parsetree;
-    if (!setting_up() && statement &&
-        (relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE ||
-         relkind == RELKIND_FOREIGN_TABLE))
-        tend(relation, statement);
+    const auto *command = reinterpret_cast<CollectedCommand *>(PG_GETARG_POINTER(1));
+    if (setting_up())
+        PG_RETURN_VOID();
+    if (command->type == SCT_Grant) {
+        if (const std::optional<Guard> guard = guard_served_by(relation))
+            keep_owner_privileges(guard->ledger);
+    } else if (command->parsetree &&
+               (relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE ||
+                relkind == RELKIND_FOREIGN_TABLE)) {
+        tend(relation, command->parsetree);
+    }
     PG_RETURN_VOID();
 }
 

@@ -30,7 +30,24 @@ constexpr std::array partitioned_triggers{
                     return psprintf("uuidx_internal.release_number(%s)", row.on_old);
                 }}};
 
+// Two guards would each want to give the number.
+void refuse_second_guard(const Guard &guard, Oid leaf) {
+    const char *column = column_name(guard, leaf);
+    for (const ListCell &cell : cells(guards_on(leaf))) {
+        const auto *other = static_cast<Guard *>(cell.ptr_value);
+        if (other->kind == &gapless && other->table != guard.table &&
+            strcmp(column_name(*other, leaf), column) == 0)
+            ereport(
+                ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+                errmsg(
+                    "column \"%s\" cannot get gapless numbers from both table \"%s\" and table \"%s\"",
+                    column, get_rel_name(guard.table), get_rel_name(other->table)),
+                errhint("Drop one of the guards."));
+    }
+}
+
 void count_existing_rows(const Guard &guard, Oid leaf) {
+    refuse_second_guard(guard, leaf);
     Relation table = table_open(leaf, AccessShareLock);
     List *subjects = subjects_of(table, guard.label());
     const Caller *caller = begin_write(gapless, leaf, guard.label(), subjects);

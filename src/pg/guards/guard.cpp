@@ -5,9 +5,9 @@ extern "C" {
 #include "access/relation.h"
 #include "catalog/dependency.h"
 #include "catalog/namespace.h"
-#include "catalog/partition.h"
 #include "catalog/pg_constraint.h"
 #include "catalog/pg_depend.h"
+#include "catalog/pg_inherits.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/ruleutils.h"
 #include "utils/syscache.h"
@@ -100,7 +100,7 @@ List *own_guards(List *guards, Oid table, const char *only = nullptr) {
 
 List *guards_up_from(Oid relation, const char *only) {
     List *guards = own_guards(NIL, relation, only);
-    for (const ListCell &ancestor : cells(get_partition_ancestors(relation)))
+    for (const ListCell &ancestor : cells(ancestors_of(relation)))
         guards = own_guards(guards, ancestor.oid_value, only);
     return guards;
 }
@@ -134,7 +134,12 @@ bool is_linked(Oid ledger, Oid table) {
 List *ledgers_mentioning(Oid table) {
     List *ledgers = NIL;
     const auto add = [&](const FormData_pg_constraint &constraint) {
-        if (constraint.contype == CONSTRAINT_CHECK && constraint.conrelid != table &&
+        // In a copy made with LIKE, the constraint also mentions the original ledger.
+        bool is_copy = false;
+        scan_dependencies(ConstraintRelationId, constraint.oid, [&](auto &depend) {
+            is_copy |= depend.refobjid != table && depend.refobjid != constraint.conrelid;
+        });
+        if (constraint.contype == CONSTRAINT_CHECK && constraint.conrelid != table && !is_copy &&
             get_rel_relkind(constraint.conrelid) == RELKIND_RELATION)
             ledgers = list_append_unique_oid(ledgers, constraint.conrelid);
     };
@@ -150,32 +155,52 @@ List *ledgers_mentioning(Oid table) {
     return ledgers;
 }
 
+List *parents_of(Oid relation) {
+    List *parents = NIL;
+    scan_catalog(InheritsRelationId, InheritsRelidSeqnoIndexId,
+                 {{Anum_pg_inherits_inhrelid, relation}}, [&](HeapTuple tuple, TupleDesc) {
+                     parents = lappend_oid(
+                         parents, reinterpret_cast<Form_pg_inherits>(GETSTRUCT(tuple))->inhparent);
+                 });
+    return parents;
+}
+
+List *ancestors_of(Oid relation) {
+    List *parents = parents_of(relation);
+    if (!parents || get_rel_relkind(linitial_oid(parents)) != RELKIND_PARTITIONED_TABLE)
+        return NIL;
+    return list_concat(parents, ancestors_of(linitial_oid(parents)));
+}
+
 std::optional<Guard> find_guard(Oid relation, const char *label) {
     return first_of(guards_up_from(relation, label));
 }
 
 bool is_covered(const Guard &guard, Oid relation) {
-    return relation == guard.table ||
-           list_member_oid(get_partition_ancestors(relation), guard.table);
+    return relation == guard.table || list_member_oid(ancestors_of(relation), guard.table);
 }
 
 List *guards_on(Oid relation) {
     return guards_up_from(relation, nullptr);
 }
 
-std::optional<Guard> guard_served_by(Oid ledger) {
+List *guards_named_by(Oid relation) {
     List *guards = NIL;
-    scan_constraints(ConstraintRelidTypidNameIndexId, {Anum_pg_constraint_conrelid, ledger},
+    scan_constraints(ConstraintRelidTypidNameIndexId, {Anum_pg_constraint_conrelid, relation},
                      [&](const FormData_pg_constraint &constraint) {
                          if (constraint.contype != CONSTRAINT_CHECK)
                              return;
                          scan_dependencies(ConstraintRelationId, constraint.oid, [&](auto &depend) {
-                             if (depend.refobjid != ledger)
+                             if (depend.refobjid != relation)
                                  guards = own_guards(guards, depend.refobjid,
                                                      NameStr(constraint.conname));
                          });
                      });
-    const std::optional<Guard> guard = first_of(guards);
+    return guards;
+}
+
+std::optional<Guard> guard_served_by(Oid ledger) {
+    const std::optional<Guard> guard = first_of(guards_named_by(ledger));
     return guard && guard->ledger == ledger ? guard : std::nullopt;
 }
 

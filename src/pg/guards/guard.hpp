@@ -8,7 +8,8 @@
 // ...),
 //   whose arguments from the third on are the guard's subjects: the guarded column, then the
 //   partition keys or the series. That call does the work for each row, so no event is queued.
-// - The ledger has a CHECK constraint that is named after the label and mentions the table. So the
+// - The ledger has a CHECK constraint that is named after the label and mentions both tables. So
+// the
 //   triggers can be restored without the ledger, which is then made anew.
 //
 // A ledger has a column for each subject, and as its second column one of its own.
@@ -65,11 +66,21 @@ struct Guard {
 // The guard of that label on the relation or on a table that it is a partition of.
 std::optional<Guard> find_guard(Oid relation, const char *label);
 
+// The tables that the relation is a partition or a child of.
+List *parents_of(Oid relation);
+
+// The tables that it is a partition of, nearest first. It is one until a concurrent detach has
+// ended: up to then, rows can still be routed to it.
+List *ancestors_of(Oid relation);
+
 // Whether the relation is the guard's table or one of its partitions.
 bool is_covered(const Guard &guard, Oid relation);
 
 // All such guards, as a list of Guard.
 List *guards_on(Oid relation);
+
+// The guards that the relation's CHECK constraints name, as a list of Guard.
+List *guards_named_by(Oid relation);
 
 // The guard whose ledger this is.
 std::optional<Guard> guard_served_by(Oid ledger);
@@ -120,20 +131,26 @@ void scan_catalog(Oid catalog, Oid index, const OidKey (&keys)[n], Visit visit) 
 const Kind *kind_of(Oid function);
 bool is_ledger_function(Oid function);
 
-// Calls visit(tuple, trigger, label) for each trigger on the relation that is part of a guard. It
-// does not open the relation, so it needs no lock and does not fill the relation cache.
+// Calls visit(tuple, descriptor, trigger) for each trigger on the relation. It does not open the
+// relation, so it needs no lock and does not fill the relation cache.
 template <typename Visit>
-void scan_guard_triggers(Oid relation, Visit visit) {
+void scan_triggers(Oid relation, Visit visit) {
     scan_catalog(TriggerRelationId, TriggerRelidNameIndexId, {{Anum_pg_trigger_tgrelid, relation}},
                  [&](HeapTuple tuple, TupleDesc descriptor) {
-                     auto *trigger = reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple));
-                     if (trigger->tgnargs != 1 || !kind_of(trigger->tgfoid))
-                         return;
-                     bool is_null;
-                     const Datum arguments =
-                         heap_getattr(tuple, Anum_pg_trigger_tgargs, descriptor, &is_null);
-                     visit(tuple, *trigger, VARDATA_ANY(DatumGetByteaPP(arguments)));
+                     visit(tuple, descriptor, *reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple)));
                  });
+}
+
+// Calls visit(tuple, trigger, label) for those that are part of a guard.
+template <typename Visit>
+void scan_guard_triggers(Oid relation, Visit visit) {
+    scan_triggers(relation, [&](HeapTuple tuple, TupleDesc descriptor, auto &trigger) {
+        if (trigger.tgnargs != 1 || !kind_of(trigger.tgfoid))
+            return;
+        bool is_null;
+        const Datum arguments = heap_getattr(tuple, Anum_pg_trigger_tgargs, descriptor, &is_null);
+        visit(tuple, trigger, VARDATA_ANY(DatumGetByteaPP(arguments)));
+    });
 }
 
 } // namespace uuidx::guards

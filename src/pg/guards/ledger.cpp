@@ -35,7 +35,6 @@ void revoke_all(Oid ledger) {
             grantees =
                 psprintf("%s, %s", grantees, quote_identifier(GetUserNameFromId(role, false)));
     run_ddl(psprintf("REVOKE ALL ON %s FROM %s", sql_name(ledger), grantees));
-    run_ddl(psprintf("GRANT ALL ON %s TO CURRENT_USER", sql_name(ledger)));
 }
 
 // Ledgers hold base types, so that no domain's constraint runs on them.
@@ -87,9 +86,10 @@ void create_ledger(Guard *guard) {
     const char *label = quote_literal_cstr(guard->label());
 
     const char *definition = ledger_definition(*guard);
-    run_ddl(psprintf("CREATE TABLE %s (%s, CONSTRAINT %s CHECK ('%u'::pg_catalog.regclass IS NOT "
-                     "NULL))",
-                     name, definition, quote_identifier(guard->label()), guard->table));
+    run_ddl(psprintf(
+        "CREATE TABLE %s (%s, CONSTRAINT %s CHECK (%s::regclass::oid <> %s::regclass::oid))", name,
+        definition, quote_identifier(guard->label()), quote_literal_cstr(sql_name(guard->table)),
+        quote_literal_cstr(name)));
     guard->ledger = get_relname_relid(own_name, schema);
 
     // Without a replica identity, a publication of all tables would make every update an error.
@@ -187,12 +187,19 @@ void link_after_upgrade(const Guard &guard) {
         link(guard);
 }
 
+void keep_owner_privileges(Oid ledger) {
+    constexpr AclMode needed = ACL_SELECT | ACL_INSERT | ACL_UPDATE | ACL_DELETE | ACL_TRUNCATE;
+    if (pg_class_aclmask(ledger, owner_of(ledger), needed, ACLMASK_ALL) != needed)
+        run_ddl(psprintf("GRANT ALL ON %s TO CURRENT_USER", sql_name(ledger)), ledger);
+}
+
 void follow_table(const Guard &guard) {
     if (!OidIsValid(guard.ledger))
         return;
     if (const Oid owner = owner_of(guard.table); owner_of(guard.ledger) != owner)
         run_ddl(psprintf("ALTER TABLE %s OWNER TO %s", sql_name(guard.ledger),
                          quote_identifier(GetUserNameFromId(owner, false))));
+    keep_owner_privileges(guard.ledger);
     // With no policies, row security hides the whole ledger from a role that has a blanket grant.
     if (class_row(guard.table)->relrowsecurity && !class_row(guard.ledger)->relrowsecurity)
         run_ddl(psprintf("ALTER TABLE %s ENABLE ROW LEVEL SECURITY", sql_name(guard.ledger)));

@@ -3,16 +3,18 @@
 // A BEFORE trigger proposes the next number of the row's series. It counts as given only when the
 // WHEN clause of the AFTER trigger sees the row in the table, so a row that ON CONFLICT or another
 // trigger skips leaves its number to the next.
-#include "pg/compat_guards.hpp"
 #include "pg/guards/counters.hpp"
 
 extern "C" {
+#include "catalog/namespace.h"
 #include "catalog/pg_type.h"
 #include "executor/executor.h"
 #include "optimizer/optimizer.h"
 #include "replication/logicalworker.h"
 #include "rewrite/rewriteHandler.h"
+#include "tcop/pquery.h"
 #include "utils/guc.h"
+#include "utils/rls.h"
 #include "utils/snapmgr.h"
 }
 
@@ -42,15 +44,24 @@ Datum from_number(int64 number, Oid type) {
 }
 
 // A parallel restore may create a table's triggers before it has loaded all partitions. It is known
-// by a setting that dumps make, and by truncating each partition just before the load.
+// by the settings that every dump begins with, which no application would work under.
 bool is_being_restored(Oid relation) {
-    if (check_function_bodies)
-        return false;
-    Relation table = table_open(relation, NoLock);
-    const bool emptied =
-        table->rd_rel->relispartition && compat::truncated_in_this_transaction(table);
-    table_close(table, NoLock);
-    return emptied && caller_owns(relation);
+    return !check_function_bodies && !row_security && *namespace_search_path == '\0' &&
+           get_rel_relispartition(relation) && caller_owns(relation);
+}
+
+// Whether the row is a copy of one from another database, which stays as it is even without a
+// number.
+bool is_copy(Oid relation) {
+    return IsLogicalWorker() ||
+           (is_being_restored(relation) && ActivePortal && ActivePortal->commandTag == CMDTAG_COPY);
+}
+
+// A trigger that fires during a move may run an update of its own, so each depth has its state.
+// Our BEFORE trigger is one level further down than the WHEN clauses of its statement.
+Updating &update_of(const Caller &caller, bool in_trigger) {
+    return updating(caller.guard, caller.shape,
+                    DatumGetInt32(pg_trigger_depth(nullptr)) - in_trigger);
 }
 
 HeapTuple counter_row(const Caller &caller, LedgerRow *row) {
@@ -140,6 +151,10 @@ HeapTuple before_insert(const Numbering &numbering, const TriggerData &data) {
     // A number given by hand is judged once the row is in: ON CONFLICT may yet skip it.
     if (!row.nulls[0])
         return data.tg_trigtuple;
+    // A row from before the guard may have none, and does not get one by moving.
+    if (const Updating &update = update_of(*numbering.caller, true);
+        update.deleted && is_row_of(update, *numbering.caller, &row))
+        return data.tg_trigtuple;
     int column = numbering.number_column;
     Datum number = from_number(next_number(*numbering.caller, row), numbering.caller->column_type);
     bool is_null = false;
@@ -157,7 +172,7 @@ HeapTuple before_update(const Numbering &numbering, const TriggerData &data) {
     if (!same_rows(old_row, row_in_slot(data.tg_newslot)))
         report_change(data.tg_relation, numbering.caller->guard.label());
 
-    Updating &update = updating(numbering.caller->guard, numbering.caller->shape);
+    Updating &update = update_of(*numbering.caller, true);
     MemoryContext per_row = MemoryContextSwitchTo(TopTransactionContext);
     HeapTuple previous = update.row;
     update = {heap_copytuple(old_row), GetActiveSnapshot()->curcid, false};
@@ -180,8 +195,7 @@ SQL_FUNCTION(uuidx_gapless) {
         report_change(data.tg_relation, label);
 
     const bool inserting = TRIGGER_FIRED_BY_INSERT(data.tg_event);
-    // A row that comes from elsewhere stays as it is, even without a number.
-    if (inserting && (IsLogicalWorker() || is_being_restored(RelationGetRelid(data.tg_relation))))
+    if (inserting && is_copy(RelationGetRelid(data.tg_relation)))
         return PointerGetDatum(data.tg_trigtuple);
     const Numbering &numbering = numbering_for(fcinfo->flinfo, data.tg_relation, label);
     if (!numbering.caller)
@@ -197,7 +211,7 @@ SQL_FUNCTION(uuidx_confirm_number) {
     LedgerRow row;
     unpack(fcinfo, *caller, BoolGetDatum(true), &row);
     widen_number(*caller, &row);
-    if (Updating &update = updating(caller->guard, caller->shape);
+    if (Updating &update = update_of(*caller, false);
         update.deleted && is_row_of(update, *caller, &row)) {
         update.deleted = false;
         PG_RETURN_BOOL(false);
@@ -222,7 +236,7 @@ SQL_FUNCTION(uuidx_release_number) {
         LedgerRow row;
         unpack(fcinfo, *caller, BoolGetDatum(true), &row);
         widen_number(*caller, &row);
-        Updating &update = updating(caller->guard, caller->shape);
+        Updating &update = update_of(*caller, false);
         update.deleted = is_row_of(update, *caller, &row);
     }
     PG_RETURN_BOOL(false);

@@ -136,6 +136,13 @@ void report_altered_ledger() {
             errhint("Drop the guard and add it again."));
 }
 
+Parameter ledger_rows(List *rows, TupleDesc shape) {
+    Parameter array = array_of(shape->tdtypeid, rows,
+                               [&](HeapTuple row) { return heap_copy_tuple_as_datum(row, shape); });
+    array.prepared = true;
+    return array;
+}
+
 Result query(const char *sql, Parameter parameter, TupleDesc shape) {
     MemoryContext caller = CurrentMemoryContext;
     SPI_connect();

@@ -6,9 +6,11 @@
 extern "C" {
 #include "access/htup_details.h"
 #include "executor/spi.h"
+#include "utils/array.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
 #include "utils/rel.h"
+#include "utils/typcache.h"
 }
 
 namespace uuidx::guards {
@@ -71,6 +73,21 @@ struct Parameter {
     Datum value = 0;
     bool prepared = false;
 };
+
+// An array of element(row) for each of the rows.
+template <typename Element>
+Parameter array_of(Oid type, List *rows, Element element) {
+    auto *elements = static_cast<Datum *>(palloc(sizeof(Datum) * list_length(rows)));
+    std::transform(cells(rows).begin(), cells(rows).end(), elements,
+                   [&](const ListCell &cell) { return element(row_in(cell)); });
+    const TypeCacheEntry *layout = lookup_type_cache(type, 0);
+    ArrayType *array = construct_array(elements, list_length(rows), type, layout->typlen,
+                                       layout->typbyval, layout->typalign);
+    return {get_array_type(type), PointerGetDatum(array)};
+}
+
+// An array of a ledger's rows, for a statement that is kept prepared.
+Parameter ledger_rows(List *rows, TupleDesc shape);
 
 struct Result {
     uint64 processed;

@@ -7,7 +7,6 @@ extern "C" {
 #include "catalog/pg_operator.h"
 #include "catalog/pg_type.h"
 #include "storage/lmgr.h"
-#include "utils/array.h"
 #include "utils/datum.h"
 #include "utils/guc.h"
 #include "utils/syscache.h"
@@ -17,30 +16,20 @@ extern "C" {
 namespace uuidx::guards {
 namespace {
 
-template <typename Element>
-Parameter array_of(Oid type, List *claims, Element element) {
-    auto *elements = static_cast<Datum *>(palloc(sizeof(Datum) * list_length(claims)));
-    std::transform(cells(claims).begin(), cells(claims).end(), elements,
-                   [&](const ListCell &cell) { return element(row_in(cell)); });
-    const TypeCacheEntry *layout = lookup_type_cache(type, 0);
-    ArrayType *array = construct_array(elements, list_length(claims), type, layout->typlen,
-                                       layout->typbyval, layout->typalign);
-    return {get_array_type(type), PointerGetDatum(array)};
-}
-
 Oid id_type(TupleDesc shape) {
     return TupleDescAttr(shape, Registry::id_column - 1)->atttypid;
 }
 
 // Runs a query with the ids of these claims as $1. It is called as the owner.
-List *query_ids(const Registry &registry, const char *sql, List *claims) {
+List *query_ids(const Registry &registry, const char *sql, List *claims,
+                TupleDesc shape = nullptr) {
     // The ids are sorted, so probing for them is not the random reading that the planner fears. It
     // would rather scan the whole table for each chunk.
     set_config_option("random_page_cost", "0.1", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
                       0, false);
     const Parameter ids = array_of(id_type(registry.shape), claims,
                                    [&](HeapTuple claim) { return registry.id(claim); });
-    return query(sql, ids, registry.shape).rows;
+    return query(sql, ids, shape ? shape : registry.shape).rows;
 }
 
 // Locks the partition, and only then asks whether it still is one of ours. That waits out a
@@ -163,11 +152,7 @@ uint64 Registry::write(List *claims, Existing existing) const {
         psprintf("INSERT INTO %s SELECT * FROM unnest($1) ON CONFLICT ON CONSTRAINT %s DO %s%s",
                  sql_name(guard.ledger), sql_constraint(guard.key), action,
                  existing == Existing::lock ? " WHERE false" : "");
-    Parameter rows = array_of(shape->tdtypeid, claims, [&](HeapTuple claim) {
-        return heap_copy_tuple_as_datum(claim, shape);
-    });
-    rows.prepared = true;
-    return query_as_owner(guard.ledger, sql, rows).processed;
+    return query_as_owner(guard.ledger, sql, ledger_rows(claims, shape)).processed;
 }
 
 const char *Registry::sql_rows(Oid partition, Condition condition) const {
@@ -189,6 +174,14 @@ const char *Registry::sql_rows(Oid partition, Condition condition) const {
                        column, table,
                        sql_equals(psprintf("checked.%s", column), id_type(shape), "ids.repeated"));
     return psprintf("SELECT %s FROM ONLY %s AS checked WHERE %s", columns, table, where);
+}
+
+List *Registry::find_addresses(Oid partition, List *claims, TupleDesc one_tid) const {
+    return as_owner(partition, [&] {
+        const char *sql = psprintf("SELECT ctid FROM ONLY %s WHERE %s", sql_name(partition),
+                                   sql_among_ids(quote_identifier(column_name(guard, partition))));
+        return query_ids(*this, sql, claims, one_tid);
+    });
 }
 
 List *Registry::find_rows(List *claims, const char *suffix) const {

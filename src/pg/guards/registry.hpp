@@ -59,6 +59,9 @@ struct Registry {
 
     // The rows with the ids of these claims in the partitions that they name.
     List *find_rows(List *claims, const char *suffix = "") const;
+
+    // Where in the partition the rows with the ids of these claims are, as rows of one tid.
+    List *find_addresses(Oid partition, List *claims, TupleDesc one_tid) const;
 };
 
 // Who is making claims, which changes how a duplicate is reported.

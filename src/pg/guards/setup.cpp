@@ -88,6 +88,13 @@ void refuse_citus(Oid table) {
                 errdetail("Its rows would be written to shards, each of which sees only its own."));
 }
 
+void refuse_inheritance(const Kind &kind, Oid parent) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("table \"%s\" cannot have both %s and inheritance children",
+                   get_rel_name(parent), kind.noun),
+            errdetail("Its triggers would not see the children's rows."));
+}
+
 Relation open_for_guarding(const Kind &kind, Oid table, const char *column) {
     // Once before the lock, so that a stranger cannot hold up the writers.
     require_owner(table);
@@ -103,6 +110,8 @@ Relation open_for_guarding(const Kind &kind, Oid table, const char *column) {
     yugabyte::refuse_unsafe_writes("adding a guard");
     for (const ListCell &cell : cells(find_all_inheritors(table, ShareRowExclusiveLock, nullptr)))
         refuse_foreign(kind, table, cell.oid_value);
+    if (relkind == RELKIND_RELATION && find_inheritance_children(table, NoLock))
+        refuse_inheritance(kind, table);
     if (guard_on_column(kind, table, column))
         ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
                 errmsg("column \"%s\" of table \"%s\" already has a guard for %s", column,
@@ -148,8 +157,7 @@ void add_guard(const Kind &kind, Relation table, List *subjects,
     }
 
     for (const TriggerSpec &trigger : triggers) {
-        // Triggers fire in the order of their names, and the last BEFORE trigger sees the final
-        // row.
+        // The tilde spares most tables a rename by fire_last().
         const bool before = strncmp(trigger.events, "BEFORE", 6) == 0;
         const char *name =
             quote_identifier(psprintf("%s%s_%s", before ? "~" : "", label, trigger.suffix));
@@ -163,9 +171,41 @@ void add_guard(const Kind &kind, Relation table, List *subjects,
     mark_triggers_seen(oid);
 
     Guard guard = named_guard(kind, oid, column);
+    fire_last(guard, oid);
     if (!adopt(&guard)) {
         require_ledger(guard);
         catch_up(guard);
+    }
+}
+
+void fire_last(const Guard &guard, Oid relation) {
+    const auto is_before_row = [](int16 type) {
+        return TRIGGER_FOR_ROW(type) && TRIGGER_FOR_BEFORE(type);
+    };
+    const char *ours = nullptr;
+    scan_guard_triggers(guard.table, [&](HeapTuple, auto &trigger, const char *label) {
+        if (is_before_row(trigger.tgtype) && strcmp(label, guard.label()) == 0)
+            ours = pstrdup(NameStr(trigger.tgname));
+    });
+    if (!ours)
+        return;
+
+    const char *last = ours;
+    for (const ListCell &member : cells(find_all_inheritors(relation, NoLock, nullptr)))
+        scan_triggers(member.oid_value, [&](HeapTuple, TupleDesc, auto &trigger) {
+            if (is_before_row(trigger.tgtype) && strcmp(NameStr(trigger.tgname), last) > 0 &&
+                !kind_of(trigger.tgfoid))
+                last = pstrdup(NameStr(trigger.tgname));
+        });
+    if (last == ours)
+        return;
+    const char *name = psprintf("%s~%s", last, guard.label());
+    name = pnstrdup(name, pg_mbcliplen(name, int(strlen(name)), NAMEDATALEN - 1));
+    if (strcmp(name, last) > 0) {
+        run_ddl(psprintf("ALTER TRIGGER %s ON %s RENAME TO %s", quote_identifier(ours),
+                         sql_name(guard.table), quote_identifier(name)),
+                guard.table);
+        mark_triggers_seen(guard.table);
     }
 }
 

@@ -9,6 +9,7 @@ void require_owner(Oid table);
 void require_ledger(const Guard &guard);
 void refuse_foreign(const Kind &kind, Oid table, Oid partition);
 void refuse_citus(Oid table);
+[[noreturn]] void refuse_inheritance(const Kind &kind, Oid parent);
 
 // Raises an error if one of a function's arguments is null: doing nothing would pass for success.
 void require_arguments(FunctionCallInfo fcinfo);
@@ -41,12 +42,19 @@ void drop_guard(const Kind &kind, Oid table, const char *column);
 // Drops the ledgers of guards whose triggers are gone.
 void drop_unused_ledgers(Oid table);
 
+// Renames the guard's BEFORE trigger, if need be, so that it fires after those of the users on this
+// relation and its partitions. Triggers fire in the order of their names.
+void fire_last(const Guard &guard, Oid relation);
+
 // Gives a guard whose triggers are new, as after a restore, its ledger and its dependencies.
 // Returns whether it did, in which case the ledger has caught up with the table.
 bool adopt(Guard *guard);
 
 // pg_upgrade restores a guard while there is no event trigger yet, so without our dependencies.
 void link_after_upgrade(const Guard &guard);
+
+// A blanket REVOKE that makes an owner's tables append-only must not stop the guard.
+void keep_owner_privileges(Oid ledger);
 
 // Gives the ledger the table's owner, and row security if the table has it.
 void follow_table(const Guard &guard);
