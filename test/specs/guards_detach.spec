@@ -20,5 +20,5 @@ step commit { COMMIT; }
 session ddl
 step detach { ALTER TABLE t DETACH PARTITION t2 CONCURRENTLY; }
 
-permutation detach(commit) insert_new commit
-permutation detach(commit) insert_duplicate commit
+permutation detach insert_new commit
+permutation detach insert_duplicate commit
