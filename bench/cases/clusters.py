@@ -2,9 +2,6 @@
 
 from harness import Bench, Entry
 
-# Rows are stored for the functions that take an id. More would only measure the scan.
-MAX_STORED_ROWS = 1_000_000
-
 
 def run(bench: Bench) -> None:
     generators(bench)
@@ -13,25 +10,18 @@ def run(bench: Bench) -> None:
 
 
 def generators(bench: Bench) -> None:
-    def select(call: str) -> Entry:
-        # A burst may borrow a second; each one starts with none borrowed.
-        rest = "SELECT pg_sleep_for(max(ahead)) FROM uuidx_status()"
-        return Entry(f"SELECT {call}", f"SELECT count({call}) FROM {bench.series}", rest)
-
+    select = bench.select
     bench.db.execute("CREATE SEQUENCE s")
     random, nextval = select("gen_random_uuid()"), select("nextval('s')")
-    # Past some millions, a burst of rowids runs at the format's rate.
-    is_burst = bench.rows <= 3_000_000
 
     bench.race(select("gen_random_ulid()"), peer=random, target=9)
     bench.race(select("uuid_v4()"), select("experimental_uuid_v4()"), peer=random)
     rowids = select("unique_rowid()"), select("unordered_unique_rowid()")
-    bench.race(*rowids, peer=nextval, target=3 if is_burst else None)
+    bench.race(*rowids, peer=nextval, target=3)
 
 
 def stored_ids(bench: Bench) -> None:
-    rows = min(bench.rows, MAX_STORED_ROWS)
-    note = f", {rows:,} rows" if rows < bench.rows else ""
+    rows = bench.rows
     bench.db.execute(
         f"""CREATE TABLE ids AS
         SELECT uuid, uuid::ulid AS ulid, objectid(), snowflake() AS bigint, uuid::text AS text,
@@ -44,8 +34,8 @@ def stored_ids(bench: Bench) -> None:
         def scan(call: str) -> str:
             return f"SELECT {wrap}({call}) FROM ids"
 
-        ours = (Entry(call + note, scan(call)) for call in calls)
-        bench.race(*ours, peer=Entry(peer, scan(peer)), target=target, units=rows)
+        ours = (Entry(call, scan(call)) for call in calls)
+        bench.race(*ours, peer=Entry(peer, scan(peer)), target=target)
 
     shards = (f"uuidx_shard({kind})" for kind in ("uuid", "ulid", "objectid", "bigint"))
     race(*shards, peer="uuid_hash(uuid)", target=1 / 1.5)

@@ -5,11 +5,6 @@ from pgserver import value
 
 
 def run(bench: Bench) -> None:
-    def select(call: str) -> Entry:
-        # A burst may borrow a second; each one starts with none borrowed.
-        rest = "SELECT pg_sleep_for(max(ahead)) FROM uuidx_status()"
-        return Entry(f"SELECT {call}", f"SELECT count({call}) FROM {bench.series}", rest)
-
     def create(table: str, key: str) -> str:
         return (
             f"DROP TABLE IF EXISTS {table}; CREATE TABLE {table} (id {key} PRIMARY KEY, n integer)"
@@ -26,13 +21,12 @@ def run(bench: Bench) -> None:
 
         return Entry(f"COPY, {call}", load, create("copied", f"{kind} DEFAULT {call}"))
 
+    select = bench.select
     bench.db.execute("CREATE SEQUENCE s")
     nextval = "nextval('s')"
-    # Past some millions, a burst of snowflakes runs at the format's rate.
-    is_burst = bench.rows <= 4_000_000
 
     bench.race(select("uuid_v7()"), select("ulid()"), peer=select(bench.core_v7), target=10)
-    bench.race(select("snowflake()"), peer=select(nextval), target=3 if is_burst else None)
+    bench.race(select("snowflake()"), peer=select(nextval), target=3)
     # The floor: the statement itself, and the one clock reading that every id needs.
     bench.race(select("uuid_v7()"), peer=select("clock_timestamp()"))
 

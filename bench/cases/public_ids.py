@@ -6,8 +6,6 @@ The peer of masking is the pattern it replaces: a second, random column with its
 from harness import Bench, Entry
 from pgserver import value
 
-INSERT_CAP = 2_000_000
-SCAN_CAP = 2_000_000
 LOOKUPS = 50_000
 
 
@@ -18,8 +16,7 @@ def run(bench: Bench) -> None:
 
 
 def functions(bench: Bench) -> None:
-    rows = min(bench.rows, SCAN_CAP)
-    capped = f", {rows:,} rows" if rows < bench.rows else ""
+    rows = bench.rows
     bench.db.execute(f"""
         CREATE UNLOGGED TABLE ids AS
         SELECT uuid_v7() AS id, gen_random_uuid() AS public_id,
@@ -31,10 +28,10 @@ def functions(bench: Bench) -> None:
         return Entry(label, f"SELECT count({call}) FROM ids")
 
     bench.race(
-        scan(f"uuidx_mask(uuid){capped}", "uuidx_mask(id, 'key')"),
-        scan(f"uuidx_unmask{capped}", "uuidx_unmask(public_id, 'key')"),
-        scan(f"uuidx_mask(bigint){capped}", "uuidx_mask(number, 'key')"),
-        scan(f"uuidx_unmask_bigint{capped}", "uuidx_unmask_bigint(public_number, 'key')"),
+        scan("uuidx_mask(uuid)", "uuidx_mask(id, 'key')"),
+        scan("uuidx_unmask", "uuidx_unmask(public_id, 'key')"),
+        scan("uuidx_mask(bigint)", "uuidx_mask(number, 'key')"),
+        scan("uuidx_unmask_bigint", "uuidx_unmask_bigint(public_number, 'key')"),
         peer=scan("gen_random_uuid()", "gen_random_uuid()"),
         target=4,
         units=rows,
@@ -51,8 +48,7 @@ def functions(bench: Bench) -> None:
 
 
 def beside_second_column(bench: Bench) -> None:
-    rows = min(bench.rows, INSERT_CAP)
-    capped = f", {rows:,} rows" if rows < bench.rows else ""
+    rows = bench.rows
     bench.db.execute("""
         CREATE TABLE masked (id uuid PRIMARY KEY DEFAULT uuid_v7(), n int);
         CREATE TABLE two_columns (id uuid PRIMARY KEY DEFAULT uuid_v7(), n int,
@@ -68,7 +64,7 @@ def beside_second_column(bench: Bench) -> None:
         )
 
     bench.race(
-        insert(f"insert, returning the public id{capped}", "masked", "uuidx_mask(id, 'key')"),
+        insert("insert, returning the public id", "masked", "uuidx_mask(id, 'key')"),
         peer=insert("second random column", "two_columns", "public_id"),
         units=rows,
     )

@@ -4,7 +4,6 @@ from harness import Bench, Entry
 
 KINDS = {"uuid": "uuid_v7", "ulid": "ulid", "objectid": "objectid"}
 WITHIN_30_PERCENT = 1 / 1.3
-MAX_CALLS = 200_000
 START = "timestamptz '2025-01-01 UTC'"
 
 
@@ -38,14 +37,15 @@ def filters(bench: Bench, kind: str, verb: str) -> None:
 
 
 def functions(bench: Bench) -> None:
-    rows = min(bench.rows, MAX_CALLS)
+    rows = bench.rows
     bench.db.execute(f"""
         CREATE TABLE ids AS
         SELECT now() AS t, uuid_v7(), ulid(), objectid(), snowflake(), ulid()::text AS pasted
         FROM generate_series(1, {rows})""")
+    bench.db.execute("VACUUM (FREEZE) ids")
 
     def call(expression: str) -> Entry:
-        return Entry(f"{expression} ({rows:,} rows)", f"SELECT count({expression}) FROM ids")
+        return Entry(expression, f"SELECT count({expression}) FROM ids")
 
     verbs = [*KINDS.values(), "snowflake"]
     readers = [f"{verb}_time({verb})" for verb in verbs] + ["snowflake_node(snowflake)"]

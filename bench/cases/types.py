@@ -4,26 +4,24 @@ from harness import Bench, Entry
 
 GENERATORS = {"uuid": "uuid_v7()", "ulid": "ulid()", "objectid": "objectid()"}
 WITHIN_5_PERCENT = 1 / 1.05
-MAX_ROWS = 2_000_000
 
 
 def run(bench: Bench) -> None:
-    rows = min(bench.rows, MAX_ROWS)
-    note = f" ({rows:,} rows)" if rows < bench.rows else ""
+    rows = bench.rows
 
     def race(
         name: str, sql: str, target: float | None, before: str = "", units: int = rows
     ) -> None:
         """Runs the statements with each type in the place of {0}."""
         peer, *ours = (
-            Entry(f"{name}, {kind}{note}", sql.format(kind), before.format(kind) or None)
+            Entry(f"{name}, {kind}", sql.format(kind), before.format(kind) or None)
             for kind in GENERATORS
         )
         bench.race(*ours, peer=peer, target=target, units=units)
 
     # Each table holds its generator's ids, in the same random order.
     bench.db.execute(
-        "SET work_mem = '1GB'; SET maintenance_work_mem = '1GB'; SET temp_buffers = '256MB'"
+        "SET work_mem = '1GB'; SET maintenance_work_mem = '1GB'; SET temp_buffers = '1GB'"
     )
     for kind, generator in GENERATORS.items():
         bench.db.execute(f"""
@@ -43,6 +41,6 @@ def run(bench: Bench) -> None:
     race("hash join", "SELECT count(*) FROM {0}s JOIN {0}s AS other USING (id)", WITHIN_5_PERCENT)
 
     index = "CREATE INDEX {0}_key ON {0}s (id)"
-    race("index build", index, WITHIN_5_PERCENT, "DROP INDEX IF EXISTS {0}_key")
+    race("index build", index, WITHIN_5_PERCENT, "DROP INDEX IF EXISTS {0}_key; CHECKPOINT")
     lookups = "SELECT count((SELECT 1 FROM {0}s WHERE id = wanted.id)) FROM some_{0}s AS wanted"
     race("lookup", lookups, WITHIN_5_PERCENT, units=rows // 10)
