@@ -52,7 +52,7 @@ CREATE TABLE text_uuids (id varchar(36) COLLATE "C" PRIMARY KEY);
 CREATE TABLE text_ulids (id text COLLATE "C" PRIMARY KEY DEFAULT ulid()::text);
 CREATE TABLE text_objectids (id char(24) COLLATE "C" UNIQUE DEFAULT lower(objectid()::text));
 INSERT INTO text_uuids SELECT upper(uuid_v7()::text) FROM generate_series(1, 50);
-INSERT INTO text_objectids DEFAULT VALUES;
+INSERT INTO text_objectids SELECT FROM generate_series(1, 5);
 CREATE TABLE mostly_uuids (id text COLLATE "C" PRIMARY KEY);
 INSERT INTO mostly_uuids TABLE text_uuids UNION ALL VALUES ('guest');
 :show

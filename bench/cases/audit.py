@@ -1,6 +1,7 @@
 """Audit.
 
-Each run is a new session with cold caches, on 5,000 tables that have rows. `rows` plays no part.
+Each run is a new session with cold caches, on 5,000 tables that have rows and two keys. `rows`
+plays no part.
 """
 
 import time
@@ -27,7 +28,8 @@ def run(bench: Bench) -> None:
     for n in range(TABLES):
         key, key_type = KEYS[n % len(KEYS)]
         bench.db.execute(f"""
-            CREATE TABLE t{n} (id {key} PRIMARY KEY, parent {key_type}, made date DEFAULT now());
+            CREATE TABLE t{n} (id {key} PRIMARY KEY, parent {key_type}, made date DEFAULT now(),
+                               token text UNIQUE DEFAULT md5(random()::text));
             INSERT INTO t{n} SELECT FROM generate_series(1, 25);
             ALTER TABLE t{n} ADD FOREIGN KEY (parent) REFERENCES t{n}""")
     bench.db.execute("ANALYZE pg_class, pg_attribute, pg_index, pg_constraint, pg_depend")

@@ -8,14 +8,15 @@ CREATE TYPE uuidx_internal.audit_column AS (
     partitioned boolean,
     name name,
     attnum smallint,
-    base_type regtype,    -- below a domain
+    base_type regtype,    -- below any domains
     collation_id oid,
     default_sql text,
     generator text,       -- what the default makes: v4, v7, ulid, objectid, snowflake or a rowid
     sequence regclass,    -- that feeds the column
     key_index regclass,   -- a unique index on the column, the primary key's if possible
     in_primary_key boolean,
-    key_order text[]      -- the columns of that index, if it can be read in their order
+    key_order text[],     -- the first columns of that index, as far as it has their plain order
+    key_predicate text    -- of that index, if it is partial and has a key_order
 );
 COMMENT ON TYPE uuidx_internal.audit_column IS 'a column that uuidx_audit() looks at';
 
@@ -27,6 +28,31 @@ COMMENT ON TYPE uuidx_internal.audit_finding IS 'a row of uuidx_audit()';
 CREATE FUNCTION uuidx_internal.on_yugabyte() RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_on_yugabyte' LANGUAGE C STABLE PARALLEL SAFE;
 COMMENT ON FUNCTION uuidx_internal.on_yugabyte() IS 'whether this server is YugabyteDB';
+
+CREATE FUNCTION uuidx_internal.audit_qualify(member text) RETURNS text
+    LANGUAGE sql STABLE
+AS $$
+    SELECT format('%s.%s', extnamespace::regnamespace, member) FROM pg_extension
+    WHERE extname = 'uuidx'
+$$;
+COMMENT ON FUNCTION uuidx_internal.audit_qualify(text) IS
+    'a name of the extension''s, under the name that its schema has now';
+
+CREATE FUNCTION uuidx_internal.audit_base(INOUT type oid, INOUT typmod integer)
+    LANGUAGE plpgsql STABLE
+AS $$
+DECLARE
+    domain record;
+BEGIN
+    LOOP
+        SELECT typbasetype, typtypmod INTO domain FROM pg_type WHERE oid = type AND typtype = 'd';
+        EXIT WHEN NOT FOUND;
+        type := domain.typbasetype;
+        typmod := domain.typtypmod;
+    END LOOP;
+END
+$$;
+COMMENT ON FUNCTION uuidx_internal.audit_base(oid, integer) IS 'the type below any domains';
 
 -- STRICT keeps it from being inlined, after which Citus would not hide its shards from it.
 CREATE FUNCTION uuidx_internal.audit_tables() RETURNS TABLE (relation oid, partitioned boolean)
@@ -48,16 +74,35 @@ COMMENT ON FUNCTION uuidx_internal.audit_tables() IS 'users'' tables in the call
 CREATE FUNCTION uuidx_internal.audit_columns() RETURNS SETOF uuidx_internal.audit_column
     LANGUAGE sql STABLE
 AS $$
-    WITH keys AS (
-        SELECT DISTINCT ON (1, 2) i.indrelid, k.attnum, i.indexrelid, i.indisprimary, con.conkey
+    WITH tables AS MATERIALIZED (
+        SELECT * FROM uuidx_internal.audit_tables()
+    ), key_columns AS (
+        SELECT i.indrelid, i.indexrelid, i.indisprimary, k.attnum, k.place, a.attname, predicate,
+               -- Whether the index serves an ORDER BY of its columns up to this one.
+               bool_and(opc.opcdefault AND k.collation_id IS NOT DISTINCT FROM a.attcollation
+                        AND k.option = i.indoption[0] AND k.option IN (0, 3) -- ASC, DESC
+                        AND has_column_privilege(i.indrelid, k.attnum, 'SELECT')
+                        -- Another predicate might run a function of the table's owner.
+                        AND (predicate IS NULL OR has_table_privilege(i.indrelid, 'SELECT')
+                             AND predicate ~ '^(\w+|"[^"]+") IS (NOT )?NULL$')
+                        AND NOT uuidx_internal.on_yugabyte())
+                   OVER (PARTITION BY i.indexrelid ORDER BY k.place) AS ordered
         FROM pg_index AS i
-        -- A constraint's B-tree always has the order of a plain ORDER BY.
-        LEFT JOIN pg_constraint AS con ON con.conindid = i.indexrelid AND con.contype IN ('p', 'u')
-            AND NOT uuidx_internal.on_yugabyte(),
-             unnest(i.indkey[:i.indnkeyatts - 1]) WITH ORDINALITY AS k (attnum, place)
+        CROSS JOIN pg_get_expr(i.indpred, i.indrelid, true) AS predicate
+        CROSS JOIN unnest(i.indkey, i.indclass, i.indcollation, i.indoption)
+            WITH ORDINALITY AS k (attnum, class, collation_id, option, place)
+        JOIN pg_opclass AS opc ON opc.oid = k.class
+        LEFT JOIN pg_attribute AS a ON (a.attrelid, a.attnum) = (i.indrelid, k.attnum)
         WHERE i.indisunique AND i.indisvalid AND NOT i.indisexclusion
+          AND i.indrelid IN (SELECT relation FROM tables)
           AND i.indexrelid NOT IN (SELECT inhrelid FROM pg_inherits)
-        ORDER BY 1, 2, i.indisprimary DESC, k.place, con.oid
+    ), keys AS (
+        SELECT DISTINCT ON (1, 2) indrelid, attnum, indexrelid, indisprimary, predicate,
+               array_agg(quote_ident(attname)) FILTER (WHERE ordered) OVER (
+                   PARTITION BY indexrelid ORDER BY place
+                   ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING) AS key_order
+        FROM key_columns
+        ORDER BY 1, 2, indisprimary DESC, ordered DESC, place, predicate NULLS FIRST, indexrelid
     ), sequences AS (
         SELECT DISTINCT ON (1, 2) coalesce(def.adrelid, d.refobjid) AS relid,
                coalesce(def.adnum, d.refobjsubid) AS attnum, s.seqrelid
@@ -69,20 +114,20 @@ AS $$
           AND (def.oid IS NOT NULL OR d.classid = 'pg_class'::regclass AND d.deptype = 'i')
     ), columns AS MATERIALIZED (
         SELECT t.relation, t.partitioned, a.attname, a.attnum, a.attcollation,
-               coalesce(nullif(type.typbasetype, 0), type.oid) AS base_type,
+               CASE type.typtype WHEN 'd' THEN (uuidx_internal.audit_base(type.oid, -1)).type
+                    ELSE type.oid END AS base_type,
                -- A default names no column, so it prints without the cost of opening its table.
                pg_get_expr(coalesce(def.adbin, type.typdefaultbin), 0) AS default_sql,
-               k.indexrelid, k.indisprimary, k.conkey, s.seqrelid
-        FROM uuidx_internal.audit_tables() AS t
+               k.indexrelid, k.indisprimary, k.key_order, k.predicate, s.seqrelid
+        FROM tables AS t
         JOIN pg_attribute AS a ON a.attrelid = t.relation AND a.attnum > 0 AND NOT a.attisdropped
         JOIN pg_type AS type ON type.oid = a.atttypid
         LEFT JOIN pg_attrdef AS def
             ON (def.adrelid, def.adnum) = (a.attrelid, a.attnum) AND a.attgenerated = ''
         LEFT JOIN keys AS k ON (k.indrelid, k.attnum) = (a.attrelid, a.attnum)
         LEFT JOIN sequences AS s ON (s.relid, s.attnum) = (a.attrelid, a.attnum)
-        WHERE (k.attnum IS NOT NULL OR a.attinhcount = 0 AND
-               (def.oid IS NOT NULL OR s.seqrelid IS NOT NULL OR type.typdefaultbin IS NOT NULL))
-          AND has_column_privilege(a.attrelid, a.attnum, 'SELECT')
+        WHERE k.attnum IS NOT NULL OR a.attinhcount = 0 AND
+              (def.oid IS NOT NULL OR s.seqrelid IS NOT NULL OR type.typdefaultbin IS NOT NULL)
     ), generators AS MATERIALIZED (
         -- A default that is one call. Schemas repeat few defaults, so each is read once.
         SELECT default_sql, substring(default_sql FROM $re$(?x)
@@ -102,13 +147,10 @@ AS $$
                                 'unordered_unique_rowid') THEN g.name
            END,
            c.seqrelid::regclass, c.indexrelid::regclass,
-           coalesce(c.indisprimary, false),
-           CASE WHEN c.conkey = ARRAY[c.attnum] THEN ARRAY[quote_ident(c.attname)] ELSE (
-               SELECT array_agg(quote_ident(a.attname) ORDER BY array_position(c.conkey, a.attnum))
-               FROM pg_attribute AS a WHERE a.attrelid = c.relation AND a.attnum = ANY (c.conkey)
-               HAVING bool_and(has_column_privilege(a.attrelid, a.attnum, 'SELECT'))
-           ) END
+           coalesce(c.indisprimary, false), c.key_order,
+           CASE WHEN c.key_order IS NOT NULL THEN c.predicate END
     FROM columns AS c LEFT JOIN generators AS g ON g.default_sql = c.default_sql
+    WHERE has_column_privilege(c.relation, c.attnum, 'SELECT')
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_columns() IS
     'columns that the caller may read and that have a unique index or a default';
@@ -176,21 +218,27 @@ DECLARE
     sample text[] := '{}';
 BEGIN
     -- The time to plan an ordered scan grows with the square of the number of partitions. Of many,
-    -- take an even spread.
+    -- take an even spread. A table with no key may have foreign partitions, which are not leaves.
     IF c.partitioned THEN
         leaves := ARRAY(SELECT * FROM uuidx_internal.audit_leaves(c.relation) ORDER BY 1);
-        IF cardinality(leaves) > 100 THEN
+        IF cardinality(leaves) > 100 OR c.key_index IS NULL THEN
             sources := ARRAY(
                 SELECT leaves[n]
-                FROM generate_series(cardinality(leaves), 1, -(cardinality(leaves) / 50)) AS n
+                FROM generate_series(cardinality(leaves), 1,
+                                     -greatest(cardinality(leaves) / 50, 1)) AS n
                 WHERE uuidx_internal.audit_may_read(leaves[n]));
         END IF;
     END IF;
 
+    -- Nulls would fill one end of the index.
+    condition := concat_ws(' AND ', condition, c.key_predicate,
+        CASE WHEN c.key_order[1] = quote_ident(c.name) THEN c.key_order[1] || ' IS NOT NULL' END);
+
     FOREACH source IN ARRAY sources LOOP
         -- A policy could make the search for a few rows read them all.
         CONTINUE WHEN row_security_active(source);
-        part := format('ARRAY(SELECT left(%I::text, 40) FROM %s %s WHERE %s',
+        -- ORDER BY prefers an output's name to a column's, and no column is called ctid.
+        part := format('ARRAY(SELECT left(%I::text, 40) AS ctid FROM %s %s WHERE %s',
                        c.name, CASE WHEN NOT c.partitioned THEN 'ONLY' END, source, condition);
         sample := sample || uuidx_internal.audit_peek(
             CASE WHEN c.key_order IS NULL

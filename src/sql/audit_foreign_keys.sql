@@ -56,35 +56,34 @@ COMMENT ON FUNCTION uuidx_internal.audit_foreign_key_indexes() IS
 CREATE FUNCTION uuidx_internal.audit_foreign_key_types()
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
 AS $$
-    WITH types AS MATERIALIZED (
-        -- A domain counts as its base type, and varchar as text of a limited length.
-        SELECT oid, typtypmod, coalesce(nullif(base, 'varchar'::regtype), 'text'::regtype) AS base
-        FROM pg_type, coalesce(nullif(typbasetype, 0), oid) AS base
+    WITH links AS MATERIALIZED (
+        SELECT conrelid, unnest(conkey) AS own_attnum, confrelid, unnest(confkey) AS other_attnum
+        FROM pg_constraint WHERE oid IN (SELECT uuidx_internal.audit_foreign_keys())
     ), pairs AS MATERIALIZED (
         SELECT own.attrelid::regclass AS relation, own.attname AS name,
                format_type(own.atttypid, own.atttypmod) AS type,
+               uuidx_internal.audit_base(own.atttypid, own.atttypmod) AS base,
                other.attrelid::regclass AS other_relation, other.attname AS other_name,
                format_type(other.atttypid, other.atttypmod) AS other_type,
-               uuidx_internal.audit_greatest(own_type.base) >
-               uuidx_internal.audit_greatest(other_type.base) AS other_is_narrower
-        FROM pg_constraint AS fk, unnest(fk.conkey, fk.confkey) AS k (own_attnum, other_attnum),
-             pg_attribute AS own JOIN types AS own_type ON own_type.oid = own.atttypid,
-             pg_attribute AS other JOIN types AS other_type ON other_type.oid = other.atttypid
-        WHERE fk.oid IN (SELECT uuidx_internal.audit_foreign_keys())
-          AND (own.attrelid, own.attnum) = (fk.conrelid, k.own_attnum)
-          AND (other.attrelid, other.attnum) = (fk.confrelid, k.other_attnum)
-          AND (own_type.base <> other_type.base OR
-               own_type.base = 'text'::regtype AND
-               nullif(greatest(own.atttypmod, own_type.typtypmod), -1) <
-               coalesce(nullif(greatest(other.atttypmod, other_type.typtypmod), -1), 2147483647))
+               uuidx_internal.audit_base(other.atttypid, other.atttypmod) AS other_base
+        FROM links
+        JOIN pg_attribute AS own ON (own.attrelid, own.attnum) = (conrelid, own_attnum)
+        JOIN pg_attribute AS other ON (other.attrelid, other.attnum) = (confrelid, other_attnum)
+        WHERE (own.atttypid, own.atttypmod) <> (other.atttypid, other.atttypmod)
     )
     SELECT DISTINCT relation, name, 'foreign_key_type_mismatch',
            format('It has the type %s, but refers to %s.%I, which has the type %s.',
                   type, other_relation, other_name, other_type),
-           CASE WHEN other_is_narrower
+           CASE WHEN uuidx_internal.audit_greatest((base).type) >
+                     uuidx_internal.audit_greatest((other_base).type)
                 THEN uuidx_internal.audit_retype(other_relation, other_name, type)
                 ELSE uuidx_internal.audit_retype(relation, name, other_type) END
     FROM pairs
+    -- A varchar counts as text of a limited length.
+    WHERE CASE WHEN ARRAY[(base).type, (other_base).type] <@ '{text, varchar}'::regtype[]::oid[]
+               THEN nullif((base).typmod, -1) <
+                    coalesce(nullif((other_base).typmod, -1), 2147483647)
+               ELSE (base).type <> (other_base).type END
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_foreign_key_types() IS
     'the finding foreign_key_type_mismatch';

@@ -14,24 +14,16 @@ CREATE FUNCTION uuidx_internal.audit_widen(c uuidx_internal.audit_column, s pg_s
     RETURNS text LANGUAGE plpgsql STABLE
 AS $$
 DECLARE
-    -- An identity's sequence follows its column. A serial's has a type of its own.
-    widen_sequence constant text :=
-        CASE WHEN c.default_sql IS NOT NULL AND s.seqtypid <> 'bigint'::regtype
-             THEN format('ALTER SEQUENCE %s AS bigint', c.sequence) END;
     bound constant bigint := CASE WHEN s.seqincrement > 0 THEN s.seqmax ELSE -(s.seqmin + 1) END;
-    widen_column text;
 BEGIN
     -- A limit that is not the type's was set on purpose, and no change of type lifts it.
     IF bound <> uuidx_internal.audit_greatest(s.seqtypid) THEN
         RETURN NULL;
     ELSIF c.base_type = 'bigint'::regtype THEN
-        RETURN widen_sequence;
+        RETURN CASE WHEN s.seqtypid <> 'bigint'::regtype
+                    THEN format('ALTER SEQUENCE %s AS bigint', c.sequence) END;
     END IF;
-    widen_column := uuidx_internal.audit_retype(c.relation, c.name, 'bigint');
-    IF widen_column IS NULL OR widen_sequence IS NULL THEN
-        RETURN widen_column;
-    END IF;
-    RETURN format('DO %L', format('BEGIN %s; %s; END', widen_column, widen_sequence));
+    RETURN uuidx_internal.audit_retype(c.relation, c.name, 'bigint');
 END
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_widen(uuidx_internal.audit_column, pg_sequence) IS

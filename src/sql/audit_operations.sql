@@ -32,7 +32,7 @@ AS $$
            format('The registry %s holds about %s claims for about %s rows.',
                   registry, claims, live),
            format('SELECT * FROM %s(%L, %L)',
-                  '@extschema@.uuidx_verify_global_unique', relation, column_name)
+                  uuidx_internal.audit_qualify('uuidx_verify_global_unique'), relation, column_name)
     FROM guards, uuidx_internal.audit_rows(registry) AS claims,
          uuidx_internal.audit_rows(relation) AS live
     WHERE claims >= 2 * live + 100
@@ -59,8 +59,10 @@ BEGIN
     FOREACH c IN ARRAY columns LOOP
         CONTINUE WHEN (c.generator IN ('snowflake', 'unique_rowid', 'unordered_unique_rowid'))
             IS NOT true;
-        derived := coalesce(derived, (SELECT min(node) FROM @extschema@.uuidx_status()
-                                      WHERE node_source = 'derived'));
+        IF derived IS NULL THEN
+            EXECUTE format('SELECT min(node) FROM %s() WHERE node_source = ''derived''',
+                           uuidx_internal.audit_qualify('uuidx_status')) INTO derived;
+        END IF;
         EXIT WHEN derived IS NULL;
         RETURN NEXT (c.relation, c.name, 'derived_node_id'::text,
             format('This database replicates logically, and %s() uses the derived node number %s, '
@@ -97,7 +99,8 @@ BEGIN
                    c.key_index),
             format('ALTER TABLE %s ALTER %I SET DEFAULT ', c.relation, c.name) ||
             CASE WHEN c.base_type = 'uuid'::regtype THEN 'gen_random_uuid()'
-                 WHEN c.generator = 'unique_rowid' THEN '@extschema@.unordered_unique_rowid()' END);
+                 WHEN c.generator = 'unique_rowid'
+                 THEN uuidx_internal.audit_qualify('unordered_unique_rowid()') END);
     END LOOP;
 END
 $$;

@@ -18,16 +18,31 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.audit_breaks_order(oid, text) IS
     'whether a collation sorts ids of an alphabet out of their order';
 
+-- Tokens and checksums look like ids too. A UUID is told from them by its hyphens, and the others by
+-- a time between 2000 and tomorrow. One random ObjectId in five has that, so it takes several.
+CREATE FUNCTION uuidx_internal.audit_id_kinds()
+    RETURNS TABLE (kind text, type regtype, bytes integer, generators text[], pattern text,
+                   alphabet text, lowest text, highest text, fewest integer)
+    LANGUAGE sql STABLE
+BEGIN ATOMIC
+    VALUES ('UUID', 'uuid'::regtype, 16, '{v4, v7}'::text[],
+            '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$', '0123456789abcdef', NULL, NULL, 1),
+           ('ULID', 'ulid', 16, '{ulid}',
+            '^(?![0-9]*$)[0-7][0-9a-hjkmnp-tv-z]{25}$', '0123456789ABCDEFGHJKMNPQRSTVWXYZ',
+            ulid_min(timestamptz '2000-01-01Z')::text,
+            ulid_max(now() + interval '1 day')::text, 1),
+           ('ObjectId', 'objectid', 12, '{objectid}',
+            '^(?![0-9]*$)[0-9a-f]{24}$', '0123456789abcdef',
+            objectid_min(timestamptz '2000-01-01Z')::text,
+            objectid_max(now() + interval '1 day')::text, 5);
+END;
+COMMENT ON FUNCTION uuidx_internal.audit_id_kinds() IS 'how to know each kind of id in text';
+
 CREATE FUNCTION uuidx_internal.audit_text_ids(columns uuidx_internal.audit_column[])
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
 AS $$
-    WITH kinds (kind, type, bytes, generators, pattern, alphabet) AS (VALUES
-        ('UUID', 'uuid', 16, '{v4, v7}'::text[], '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$',
-         '0123456789abcdef'),
-        ('ULID', '@extschema@.ulid', 16, '{ulid}', '^(?![0-9]*$)[0-7][0-9a-hjkmnp-tv-z]{25}$',
-         '0123456789ABCDEFGHJKMNPQRSTVWXYZ'),
-        ('ObjectId', '@extschema@.objectid', 12, '{objectid}', '^(?![0-9]*$)[0-9a-f]{24}$',
-         '0123456789abcdef')
+    WITH kinds AS MATERIALIZED (
+        SELECT * FROM uuidx_internal.audit_id_kinds()
     ), sampled AS MATERIALIZED (
         SELECT c.*, uuidx_internal.audit_sample(c) AS sample
         FROM unnest(columns) AS c
@@ -37,7 +52,12 @@ AS $$
         SELECT s.*, k.*
         FROM sampled AS s JOIN kinds AS k ON CASE
             WHEN s.sample = '{}' THEN s.generator = ANY (k.generators)
-            ELSE NOT EXISTS (SELECT FROM unnest(s.sample) AS id WHERE id !~* k.pattern)
+            WHEN EXISTS (SELECT FROM unnest(s.sample) AS id WHERE id !~* k.pattern) THEN false
+            WHEN k.lowest IS NULL OR s.generator = ANY (k.generators) THEN true
+            ELSE (SELECT count(DISTINCT id) >= k.fewest
+                         AND min(id) >= upper(k.lowest COLLATE "C")
+                         AND max(id) <= upper(k.highest COLLATE "C")
+                  FROM unnest(s.sample) AS value, upper(value COLLATE "C") AS id)
         END
     ), collations AS MATERIALIZED (
         SELECT *, uuidx_internal.audit_breaks_order(collation_id, alphabet) AS breaks
@@ -48,7 +68,7 @@ AS $$
                   kind, base_type, type, bytes)
            || CASE WHEN breaks THEN format(' The collation %s breaks their order.',
                                            collation_id::regcollation) ELSE '' END,
-           uuidx_internal.audit_retype(relation, name, type)
+           uuidx_internal.audit_retype(relation, name, type::text)
     FROM ids JOIN collations USING (collation_id, alphabet)
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_text_ids(uuidx_internal.audit_column[]) IS

@@ -15,6 +15,7 @@ DECLARE
           AND p.proargtypes[0] = 'regclass'::regtype
           AND has_schema_privilege(p.pronamespace, 'USAGE')
           AND has_function_privilege(p.oid, 'EXECUTE'));
+    v7 constant text := uuidx_internal.audit_qualify('uuid_v7()');
     distributed regclass[] := '{}';
     k record;
     leaves record;
@@ -57,13 +58,17 @@ BEGIN
 
         RETURN NEXT (k.relation, k.name, 'random_primary_key'::text, detail,
             format('ALTER TABLE %s ALTER %I SET DEFAULT %s', k.relation, k.name,
-                   CASE k.base_type WHEN 'bytea'::regtype THEN 'uuid_send(@extschema@.uuid_v7())'
-                                    ELSE '@extschema@.uuid_v7()' END));
+                   CASE k.base_type WHEN 'bytea'::regtype THEN format('uuid_send(%s)', v7)
+                                    ELSE v7 END));
     END LOOP;
 END
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_random_keys(uuidx_internal.audit_column[]) IS
     'the finding random_primary_key';
+
+CREATE FUNCTION uuidx_internal.audit_is_v7(id uuid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE PARALLEL SAFE RETURN uuid_v7_time(id) IS NOT NULL;
+COMMENT ON FUNCTION uuidx_internal.audit_is_v7(uuid) IS 'whether a UUID has a time';
 
 CREATE FUNCTION uuidx_internal.audit_versions(columns uuidx_internal.audit_column[])
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE plpgsql STABLE
@@ -72,23 +77,25 @@ DECLARE
     -- These two stand for "none" and "all", not for a row that was made at some time.
     markers constant uuid[] :=
         '{00000000-0000-0000-0000-000000000000, ffffffff-ffff-ffff-ffff-ffffffffffff}';
-    present constant uuid := @extschema@.uuid_v7_max(clock_timestamp());
+    present uuid;
     c uuidx_internal.audit_column;
     timed boolean;
     untimed boolean;
 BEGIN
+    EXECUTE format('SELECT %s(clock_timestamp())', uuidx_internal.audit_qualify('uuid_v7_max'))
+    INTO present;
     FOREACH c IN ARRAY columns LOOP
         CONTINUE WHEN c.base_type <> 'uuid'::regtype OR c.key_index IS NULL;
-        SELECT bool_or(time IS NOT NULL), bool_or(time IS NULL) INTO timed, untimed
+        SELECT bool_or(v7), bool_or(NOT v7) INTO timed, untimed
         FROM unnest(uuidx_internal.audit_sample(c)::uuid[]) AS id,
-             @extschema@.uuid_v7_time(id) AS time
+             uuidx_internal.audit_is_v7(id) AS v7
         WHERE id <> ALL (markers);
         CONTINUE WHEN untimed IS NOT true;
 
         timed := timed OR c.generator IN ('v7', 'ulid');
         -- Among many random ids, those of version 7 are at neither end, but just below the present.
         IF timed IS NOT true AND c.key_order[1] = quote_ident(c.name) THEN
-            SELECT bool_or(@extschema@.uuid_v7_time(id::uuid) IS NOT NULL) INTO timed
+            SELECT bool_or(uuidx_internal.audit_is_v7(id::uuid)) INTO timed
             FROM unnest(uuidx_internal.audit_sample(c, format('%I <= %L', c.name, present))) AS id;
         END IF;
         IF timed THEN

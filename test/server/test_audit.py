@@ -1,5 +1,6 @@
 """The parts of uuidx_audit() that depend on roles, extensions and how the server is run."""
 
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -47,6 +48,20 @@ def test_random_key_has_its_size_and_with_pgstattuple_its_fragmentation(db, read
     assert detail(reader, "t").endswith(sizes)
 
 
+def test_index_beyond_the_budget_is_not_read(db):
+    db.execute("CREATE EXTENSION pgstattuple")
+    for table in ("large", "small"):
+        db.execute(f"""
+            CREATE TABLE {table} (id uuid PRIMARY KEY DEFAULT gen_random_uuid())
+                WITH (autovacuum_enabled = off);
+            INSERT INTO {table} DEFAULT VALUES""")
+    # A sparse file of the whole budget, part of which the small index has spent by then.
+    path = "SELECT current_setting('data_directory') || '/' || pg_relation_filepath('large_pkey')"
+    os.truncate(value(db, path), 256 << 20)
+    assert detail(db, "small").endswith("fragmentation is 0%.")
+    assert detail(db, "large").endswith("SELECT * FROM public.pgstatindex('public.large_pkey').")
+
+
 @pytest.mark.parametrize(
     ("locale", "generator", "breaks"),
     [
@@ -64,7 +79,7 @@ def test_text_id_says_whether_its_collation_breaks_the_order(db, locale, generat
     db.execute(f"""
         CREATE COLLATION chosen (provider = icu, locale = '{locale}', deterministic = false);
         CREATE TABLE t (id text COLLATE chosen PRIMARY KEY);
-        INSERT INTO t VALUES ({generator}())""")
+        INSERT INTO t SELECT {generator}() FROM generate_series(1, 5)""")
     assert ("collation public.chosen breaks" in detail(db, "t")) == breaks
     mend(db)
     assert findings(db) == []
@@ -110,6 +125,50 @@ def test_reads_few_rows_writes_nothing_and_keeps_no_locks(db):
     assert column(db, "SELECT mode FROM pg_locks WHERE relation::regclass::text ^@ 'big'") == []
 
 
+@pytest.mark.parametrize(
+    ("index", "finds_few"),
+    [
+        ("(id)", True),
+        ("(id DESC) INCLUDE (n)", True),
+        ("(id, n DESC)", True),
+        ("(id, abs(n))", True),
+        ("(id) WHERE id IS NOT NULL", True),
+        ("(id) WHERE deleted IS NULL", True),
+        ("(id) WHERE n > 0", False),
+        ("(id NULLS FIRST)", False),
+        ("(abs(n), id)", False),
+    ],
+)
+def test_unique_index_is_sampled_in_order_if_it_has_one(db, index, finds_few):
+    db.execute(f"""
+        CREATE TABLE t (id uuid, n bigint, deleted date);
+        INSERT INTO t SELECT CASE WHEN n <= 9900 THEN overlay(md5(n::text) PLACING '4' FROM 13)::uuid
+                                  WHEN n <= 10000 THEN uuid_v7() END, n
+        FROM generate_series(1, 10020) AS n;
+        CREATE UNIQUE INDEX t_key ON t {index};
+        ANALYZE t""")
+    read = """SELECT sum(pg_stat_get_xact_tuples_returned(oid)) FROM pg_class
+              WHERE relname IN ('t', 't_key')"""
+    db.execute("BEGIN")
+    before = value(db, read)
+    assert findings(db) == ([("t", "mixed_uuid_versions")] if finds_few else [])
+    assert value(db, read) - before < 200
+
+
+def test_foreign_partitions_are_not_read(db):
+    db.execute("""
+        CREATE FOREIGN DATA WRAPPER unreadable;
+        CREATE SERVER nowhere FOREIGN DATA WRAPPER unreadable;
+        CREATE TABLE t (id text DEFAULT ulid(), day int) PARTITION BY LIST (day);
+        CREATE TABLE near PARTITION OF t FOR VALUES IN (1);
+        CREATE TABLE rest PARTITION OF t DEFAULT PARTITION BY LIST (day);
+        CREATE FOREIGN TABLE far PARTITION OF rest DEFAULT SERVER nowhere""")
+    query = "SELECT finding, fix FROM uuidx_audit()"
+    assert db.execute(query).fetchall() == [("id_stored_as_text", None)]
+    db.execute("INSERT INTO near VALUES ('no id', 1)")
+    assert findings(db) == []
+
+
 def test_tables_dropped_meanwhile_are_passed_over(server, db):
     for table in "abc":
         db.execute(f"CREATE TABLE {table} (id int PRIMARY KEY)")
@@ -141,11 +200,12 @@ def test_versions_mixed_across_partitions(db, partitions):
     assert findings(db) == [("t", "mixed_uuid_versions")]
 
 
-def test_fixes_run_for_an_owner_under_any_search_path(server):
+def test_fixes_run_for_an_owner_under_any_schema_name_and_search_path(server):
     server.psql("CREATE ROLE auditor LOGIN; CREATE DATABASE audited OWNER auditor")
     with server.connect("audited", "auditor") as owner:
         owner.execute("""
-            CREATE SCHEMA "100% Ids"; CREATE EXTENSION uuidx SCHEMA "100% Ids";
+            CREATE SCHEMA ids; CREATE EXTENSION uuidx SCHEMA ids;
+            ALTER SCHEMA ids RENAME TO "100% Ids";
             CREATE TABLE "it's" (id uuid PRIMARY KEY DEFAULT gen_random_uuid(),
                                  "$$ n" serial UNIQUE, ref text DEFAULT "100% Ids".ulid());
             SELECT setval(pg_get_serial_sequence('"it''s"', '$$ n'), 2000000000);
