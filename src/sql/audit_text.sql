@@ -18,7 +18,7 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.audit_breaks_order(oid, text) IS
     'whether a collation sorts ids of an alphabet out of their order';
 
--- Tokens and checksums look like ids too. A UUID is told from them by its hyphens, and the others by
+-- Tokens and checksums look like ids too. A UUID is told from them by its hyphens, the others by
 -- a time between 2000 and tomorrow. One random ObjectId in five has that, so it takes several.
 CREATE FUNCTION uuidx_internal.audit_id_kinds()
     RETURNS TABLE (kind text, type regtype, bytes integer, generators text[], pattern text,

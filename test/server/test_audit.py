@@ -142,8 +142,9 @@ def test_reads_few_rows_writes_nothing_and_keeps_no_locks(db):
 def test_unique_index_is_sampled_in_order_if_it_has_one(db, index, finds_few):
     db.execute(f"""
         CREATE TABLE t (id uuid, n bigint, deleted date);
-        INSERT INTO t SELECT CASE WHEN n <= 9900 THEN overlay(md5(n::text) PLACING '4' FROM 13)::uuid
-                                  WHEN n <= 10000 THEN uuid_v7() END, n
+        INSERT INTO t
+        SELECT CASE WHEN n <= 9900 THEN overlay(md5(n::text) PLACING '4' FROM 13)::uuid
+                    WHEN n <= 10000 THEN uuid_v7() END, n
         FROM generate_series(1, 10020) AS n;
         CREATE UNIQUE INDEX t_key ON t {index};
         ANALYZE t""")
