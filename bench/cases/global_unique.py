@@ -7,6 +7,7 @@ follows updates and deletions, and runs as its owner with a safe search path.
 import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import replace
 from pathlib import Path
 
 from harness import Bench, Entry
@@ -53,7 +54,9 @@ def loop(statement: str, times: int) -> str:
 def run(bench: Bench) -> None:
     bench.db.execute(RECIPE)
     bench.db.execute("SET synchronous_commit = off")
-    moves = [beside_recipe(bench, partitions) for partitions in (12, 1000)]
+    # These runs are short at any size, and one round of them would be mostly noise.
+    steady = replace(bench, rounds=max(bench.rounds, 5))
+    moves = [beside_recipe(steady, partitions) for partitions in (12, 1000)]
     bench.ratio("row move, 1,000 partitions", moves[1], "12 partitions", moves[0], target=1 / 3)
     whole_table(bench)
 

@@ -122,8 +122,7 @@ bool coexist(const Registry &registry, List *rivals) {
     List *addresses = NIL;
     for (const ListCell &partition : cells(partitions))
         addresses =
-            lappend(addresses, registry.find_addresses(partition.oid_value,
-                                                       list_make1(linitial(rivals)), one_tid));
+            lappend(addresses, registry.find_addresses(partition.oid_value, rivals, one_tid));
     int settled = 0;
     for (int i = 0; i < list_length(partitions); i++)
         for (const ListCell &row : cells(static_cast<List *>(list_nth(addresses, i)))) {
