@@ -30,7 +30,7 @@ def draw_generators(ratios: Sequence[Ratio], path: Path) -> None:
     """The bare generators that have a target, each below its peer, at a million rows."""
     bars: dict[str, tuple[float, str, str]] = {}
     for r in ratios:
-        if r.group == "Generators" and r.name.startswith("SELECT") and r.target and r.rows == 10**6:
+        if r.group == "Generators" and r.name.startswith("SELECT") and r.target:
             bars.setdefault(r.peer, (r.peer_ns, PEER, f"{r.peer_ns:.0f} ns"))
             bars[r.name] = (r.ours_ns, OURS, f"{r.ours_ns:.0f} ns, {r.speedup:.1f}x as fast")
     lengths, colours, notes = zip(*bars.values(), strict=True)

@@ -1,6 +1,8 @@
 """Times statements side by side. The machine may be noisy, so only ratios within a run count."""
 
+import math
 import time
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -17,6 +19,8 @@ SETTINGS = {
     "max_parallel_maintenance_workers": 0,
     "max_locks_per_transaction": 256,
 }
+
+TARGET_ROWS = 1_000_000
 
 Step = str | Callable[[], object]
 
@@ -103,18 +107,29 @@ class Bench:
         """A FROM item that streams `rows` numbers, in the column g."""
         return f"(SELECT generate_series(1, {self.rows}) AS g) AS series"
 
+    def select(self, call: str) -> Entry:
+        """Makes `rows` ids. A burst may borrow a second; this one starts with none borrowed."""
+        rest = "SELECT pg_sleep_for(max(ahead)) FROM uuidx_status()"
+        return Entry(f"SELECT {call}", f"SELECT count({call}) FROM {self.series}", rest)
+
     def seconds(self, *entries: Entry) -> list[float]:
         """The best time of each entry. They take turns, so that noise hits all alike."""
-        rounds = [[self._time(entry) for entry in entries] for _ in range(self.rounds)]
-        return [min(times) for times in zip(*rounds, strict=True)]
+        best = [math.inf for _ in entries]
+        turns = deque(range(len(entries)))
+        for _ in range(self.rounds):
+            for n in turns:
+                best[n] = min(best[n], self._time(entries[n]))
+            turns.rotate()
+        return best
 
     def race(
         self, *ours: Entry, peer: Entry, target: float | None = None, units: int | None = None
     ) -> None:
         """Records each of ours beside the peer, per row or else per one of `units`.
 
-        The target is a speed-up: "within 5%" is 1 / 1.05.
+        The target is a speed-up: "within 5%" is 1 / 1.05. It is set for a million rows.
         """
+        target = target if self.rows == TARGET_ROWS else None
         peer_ns, *ours_ns = (s * 1e9 / (units or self.rows) for s in self.seconds(peer, *ours))
         for entry, ns in zip(ours, ours_ns, strict=True):
             self.ratio(entry.label, ns, peer.label, peer_ns, target)

@@ -52,7 +52,7 @@ def ratio_table(ratios: Sequence[Ratio]) -> str:
     rows = []
     for (name, peer), runs in grouped(ratios, lambda r: (r.name, r.peer)).items():
         cells = {r.rows: cell(r) for r in runs}
-        target = next((f"{r.target:.2f}x" for r in runs if r.target), "")
+        target = next((f"{r.target:.3g}x" for r in runs if r.target), "")
         rows.append([name, peer, target, *(cells.get(size, "") for size in sizes)])
     return table(["What", "Beside", "Target", *size_headers(sizes)], rows)
 

@@ -11,7 +11,7 @@ import time
 from pathlib import Path
 
 import report
-from harness import SETTINGS, Bench, Ratio, Result
+from harness import SETTINGS, TARGET_ROWS, Bench, Ratio, Result
 from pgserver import Server
 
 TOP = Path(__file__).parent.parent
@@ -30,7 +30,7 @@ def rounds_for(rows: int) -> int:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES, help=f"of {', '.join(CASES)}")
-    parser.add_argument("--rows", type=int, nargs="+", default=[1_000_000])
+    parser.add_argument("--rows", type=int, nargs="+", default=[TARGET_ROWS])
     parser.add_argument("--rounds", type=int, help="how often each statement is timed")
     parser.add_argument(
         "--report",

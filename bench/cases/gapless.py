@@ -7,7 +7,6 @@ from collections.abc import Callable
 
 from harness import Bench, Entry
 
-BULK_CAP = 2_000_000
 SINGLE_ROWS = 40_000
 TRANSACTIONS = 5000
 
@@ -34,12 +33,11 @@ def run(bench: Bench) -> None:
             " END LOOP; END $$"
         )
 
-    rows = min(bench.rows, BULK_CAP)
+    rows = bench.rows
     race("insert 40,000 rows, one series", bulk(40_000, "1"), 40_000, 1 / 3)
-    race(f"insert {rows:,} rows, one series", bulk(rows, "1"), rows, 1 / 3)
-    race(f"insert {rows:,} rows, 100 series", bulk(rows, "g % 100"), rows, 1 / 3)
-    many = min(rows, 100_000)
-    race(f"insert {many:,} rows, each a series of its own", bulk(many, "g"), many, 1 / 3)
+    race("insert, one series", bulk(rows, "1"), rows, 1 / 3)
+    race("insert, 100 series", bulk(rows, "g % 100"), rows, 1 / 3)
+    race("insert 40,000 rows, each a new series", bulk(40_000, "g"), 40_000, 1 / 3)
     race("single-row inserts in one transaction", loop(SINGLE_ROWS, ""), SINGLE_ROWS, None)
     race("single-row transactions", loop(TRANSACTIONS, "COMMIT;"), TRANSACTIONS, None)
 
@@ -48,5 +46,5 @@ def run(bench: Bench) -> None:
         Entry("drop", "SELECT uuidx_drop_gapless('gapless', 'number')"),
         Entry("add", "SELECT uuidx_add_gapless('gapless', 'number', '{tenant}')"),
     )
-    bench.figure(f"uuidx_add_gapless, {rows:,} rows", adding * 1e3, "ms")
+    bench.figure("uuidx_add_gapless", adding * 1e3, "ms")
     bench.figure("uuidx_drop_gapless", dropping * 1e3, "ms")

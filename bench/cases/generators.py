@@ -6,9 +6,8 @@ from pgserver import value
 
 def run(bench: Bench) -> None:
     def create(table: str, key: str) -> str:
-        return (
-            f"DROP TABLE IF EXISTS {table}; CREATE TABLE {table} (id {key} PRIMARY KEY, n integer)"
-        )
+        return f"""DROP TABLE IF EXISTS {table};
+                   CREATE TABLE {table} (id {key} PRIMARY KEY, n integer); CHECKPOINT"""
 
     def insert(table: str, kind: str, call: str) -> Entry:
         statement = f"INSERT INTO {table} (n) SELECT g FROM {bench.series}"

@@ -13,7 +13,6 @@ from pathlib import Path
 from harness import Bench, Entry
 from pgserver import value
 
-BULK_CAP = 100_000
 SINGLE_ROWS = 5000
 MOVES = 300
 LOOKUPS = 10
@@ -73,12 +72,17 @@ def beside_recipe(bench: Bench, partitions: int) -> float:
     size = f"{partitions:,} partitions"
 
     def race(label: str, sql: Callable[[str], str], units: int, target: float | None) -> None:
-        peer = Entry("PL/pgSQL side table", sql(recipe))
-        bench.race(Entry(f"{label}, {size}", sql(ours)), peer=peer, target=target, units=units)
+        # A bulk load starts on empty tables, and what follows finds them full.
+        def empty(tables: str) -> str | None:
+            return f"TRUNCATE {tables}" if units == bench.rows else None
 
-    rows = min(bench.rows, BULK_CAP)
+        peer = Entry("PL/pgSQL side table", sql(recipe), empty(f"{recipe}, recipe_ids"))
+        guard = Entry(f"{label}, {size}", sql(ours), empty(f"{ours}, {ours}_id_registry"))
+        bench.race(guard, peer=peer, target=target, units=units)
+
+    rows = bench.rows
     part = f"g % {partitions}"
-    race(f"insert {rows:,} v7 ids", lambda table: fill(table, rows, part), rows, 2)
+    race("insert v7 ids", lambda table: fill(table, rows, part), rows, 2)
     insert = f"INSERT INTO {{}} (part) VALUES ({part})"
     for label, then, target in [
         ("single-row transactions", "; COMMIT", 1),
@@ -86,9 +90,9 @@ def beside_recipe(bench: Bench, partitions: int) -> float:
     ]:
         race(label, loop(insert + then, SINGLE_ROWS).format, SINGLE_ROWS, target)
     if partitions == 12:
-        rows //= 4
+        rows //= 10
         v4 = "gen_random_uuid()"
-        race(f"insert {rows:,} v4 ids", lambda table: fill(table, rows, part, v4), rows, None)
+        race("insert a tenth as many v4 ids", lambda table: fill(table, rows, part, v4), rows, None)
 
     key = value(bench.db, f"SELECT id FROM {ours}_0 LIMIT 1")
     moves = [
@@ -143,10 +147,10 @@ def whole_table(bench: Bench) -> None:
     full, small = min(times[::2]), min(times[1::2])
     bench.ratio("drop a partition of all rows", full * 1e9, "one row", small * 1e9, target=1 / 1.5)
 
-    rows = min(bench.rows, 200_000)
+    rows = bench.rows
     bench.db.execute("SELECT uuidx_drop_global_unique('big', 'id'); TRUNCATE big")
     bench.db.execute(fill("big", rows, "g % 2") + "; CREATE INDEX ON big (id)")
     calls = ["add", "verify", "drop"]
     entries = (Entry(call, f"SELECT uuidx_{call}_global_unique('big', 'id')") for call in calls)
     for call, seconds in zip(calls, bench.seconds(*entries), strict=True):
-        bench.figure(f"uuidx_{call}_global_unique, {rows:,} rows", seconds * 1e3, "ms")
+        bench.figure(f"uuidx_{call}_global_unique", seconds * 1e3, "ms")
