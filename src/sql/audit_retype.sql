@@ -44,8 +44,11 @@ BEGIN
                      WHEN 'pg_attrdef'::regclass THEN d.deptype <> 'a'
                      WHEN 'pg_statistic_ext'::regclass THEN NOT stays_string AND
                          (SELECT stxexprs ~ fragile FROM pg_statistic_ext WHERE oid = d.objid)
-                     WHEN 'pg_constraint'::regclass THEN NOT stays_string AND (
-                         SELECT conbin ~ fragile OR converts AND contype NOT IN ('p', 'u', 'n')
+                     WHEN 'pg_constraint'::regclass THEN (
+                         -- PostgreSQL 18 cannot rebuild a child's own copy of a NOT NULL.
+                         SELECT contype = 'n' AND conislocal AND coninhcount > 0
+                             OR NOT stays_string AND
+                                (conbin ~ fragile OR converts AND contype NOT IN ('p', 'u', 'n'))
                          FROM pg_constraint WHERE oid = d.objid)
                      WHEN 'pg_class'::regclass THEN NOT stays_string AND (
                          SELECT concat(indexprs, indpred) ~ fragile OR EXISTS (

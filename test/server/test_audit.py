@@ -219,6 +219,14 @@ def test_fixes_run_for_an_owner_under_any_schema_name_and_search_path(server):
         assert column(owner, query) == []
 
 
+def test_parent_is_widened_only_where_the_server_can(db):
+    db.execute("""
+        CREATE TABLE parent (id int NOT NULL DEFAULT snowflake());
+        CREATE TABLE child (id int NOT NULL) INHERITS (parent)""")
+    mend(db)
+    assert findings(db) == ([("parent", "narrow_key")] if db.info.server_version >= 180000 else [])
+
+
 def test_tables_that_guards_keep_are_left_out(db):
     db.execute("""
         CREATE TABLE t (tenant text, number bigint);
