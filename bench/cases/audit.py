@@ -9,6 +9,7 @@ import time
 from harness import Bench, Entry
 from pgserver import value
 
+SIZED = False
 TABLES = 5000
 LIMIT_SECONDS = 2
 
