@@ -84,39 +84,38 @@ constexpr bool can_hold(Kind kind, Instant time) {
     return nearest_tick(kind, time) == tick_at(kind, time);
 }
 
-// How an id's time is to stand to another time. The numbers are B-tree strategies.
-enum class Relation { before = 1, until = 2, since = 4, after = 5 };
+// On which side of another time an id's time is to be. The numbers are B-tree strategies.
+enum class Side { before = 1, until = 2, since = 4, after = 5 };
 
-constexpr bool is_lower_bound(Relation relation) {
-    return relation == Relation::since || relation == Relation::after;
+constexpr bool is_lower_bound(Side side) {
+    return side == Side::since || side == Side::after;
 }
 
-// The first tick that is in the relation to the time, or for an upper bound the last.
+// The first tick that is on that side of the time, or for an upper bound the last.
 template <typename Kind>
-constexpr int64_t bounding_tick(Kind kind, Relation relation, Instant time) {
-    return tick_at(kind, time) + (relation == Relation::after) - (relation == Relation::before);
+constexpr int64_t bounding_tick(Kind kind, Side side, Instant time) {
+    return tick_at(kind, time) + (side == Side::after) - (side == Side::before);
 }
 
 // Compares at the id's resolution. Nothing if the id has no time.
 template <typename Kind>
-constexpr std::optional<bool> relates(Kind kind, typename Kind::Id id, Relation relation,
-                                      Instant time) {
+constexpr std::optional<bool> relates(Kind kind, typename Kind::Id id, Side side, Instant time) {
     const auto tick = kind.tick_of(id);
     if (!tick)
         return std::nullopt;
-    const int64_t limit = bounding_tick(kind, relation, time);
-    return is_lower_bound(relation) ? *tick >= limit : *tick <= limit;
+    const int64_t limit = bounding_tick(kind, side, time);
+    return is_lower_bound(side) ? *tick >= limit : *tick <= limit;
 }
 
 // The inclusive bound that lets in, of the ids with a time, just those that relate so to this one.
 // Nothing if none does, and the bound would have to lie beyond the values of the type.
 template <typename Kind>
-constexpr std::optional<typename Kind::Id> bound(Kind kind, Relation relation, Instant time) {
-    const int64_t tick = bounding_tick(kind, relation, time);
+constexpr std::optional<typename Kind::Id> bound(Kind kind, Side side, Instant time) {
+    const int64_t tick = bounding_tick(kind, side, time);
     if (tick >= 0 && tick <= kind.last_tick)
-        return is_lower_bound(relation) ? kind.lowest(tick) : kind.highest(tick);
+        return is_lower_bound(side) ? kind.lowest(tick) : kind.highest(tick);
     const auto end = tick < 0 ? kind.bottom : kind.top;
-    return relates(kind, end, relation, time).value_or(true) ? std::optional(end) : std::nullopt;
+    return relates(kind, end, side, time).value_or(true) ? std::optional(end) : std::nullopt;
 }
 
 } // namespace uuidx

@@ -74,9 +74,9 @@ Datum max_of(FunctionCallInfo fcinfo) {
 }
 
 template <typename Kind>
-Datum compare(FunctionCallInfo fcinfo, Relation relation) {
+Datum compare(FunctionCallInfo fcinfo, Side side) {
     const auto id = from_datum<typename Kind::Id>(PG_GETARG_DATUM(0));
-    if (const auto result = relates(Kind{}, id, relation, time_argument(fcinfo, 1)))
+    if (const auto result = relates(Kind{}, id, side, time_argument(fcinfo, 1)))
         PG_RETURN_BOOL(*result);
     PG_RETURN_NULL();
 }
@@ -84,8 +84,8 @@ Datum compare(FunctionCallInfo fcinfo, Relation relation) {
 // Arguments: time, strategy.
 template <typename Kind>
 Datum bound_of(FunctionCallInfo fcinfo) {
-    const auto relation = static_cast<Relation>(PG_GETARG_INT32(1));
-    if (const auto id = bound(Kind{}, relation, time_argument(fcinfo, 0)))
+    const auto side = static_cast<Side>(PG_GETARG_INT32(1));
+    if (const auto id = bound(Kind{}, side, time_argument(fcinfo, 0)))
         return to_datum(*id);
     PG_RETURN_NULL();
 }
@@ -93,8 +93,8 @@ Datum bound_of(FunctionCallInfo fcinfo) {
 // Arguments: id, time, strategy.
 template <typename Kind>
 Datum has_bound(FunctionCallInfo fcinfo) {
-    const auto relation = static_cast<Relation>(PG_GETARG_INT32(2));
-    PG_RETURN_BOOL(bound(Kind{}, relation, time_argument(fcinfo, 1)).has_value());
+    const auto side = static_cast<Side>(PG_GETARG_INT32(2));
+    PG_RETURN_BOOL(bound(Kind{}, side, time_argument(fcinfo, 1)).has_value());
 }
 
 template <typename Kind>
@@ -151,29 +151,29 @@ SQL_FUNCTION(uuidx_snowflake_node) {
 SQL_FUNCTION(uuidx_uuid_v7_time) { return time_of<UuidV7Kind>(fcinfo); }
 SQL_FUNCTION(uuidx_uuid_v7_min) { return min_of<UuidV7Kind>(fcinfo); }
 SQL_FUNCTION(uuidx_uuid_v7_max) { return max_of<UuidV7Kind>(fcinfo); }
-SQL_FUNCTION(uuidx_uuid_time_lt) { return compare<UuidV7Kind>(fcinfo, Relation::before); }
-SQL_FUNCTION(uuidx_uuid_time_le) { return compare<UuidV7Kind>(fcinfo, Relation::until); }
-SQL_FUNCTION(uuidx_uuid_time_ge) { return compare<UuidV7Kind>(fcinfo, Relation::since); }
-SQL_FUNCTION(uuidx_uuid_time_gt) { return compare<UuidV7Kind>(fcinfo, Relation::after); }
+SQL_FUNCTION(uuidx_uuid_time_lt) { return compare<UuidV7Kind>(fcinfo, Side::before); }
+SQL_FUNCTION(uuidx_uuid_time_le) { return compare<UuidV7Kind>(fcinfo, Side::until); }
+SQL_FUNCTION(uuidx_uuid_time_ge) { return compare<UuidV7Kind>(fcinfo, Side::since); }
+SQL_FUNCTION(uuidx_uuid_time_gt) { return compare<UuidV7Kind>(fcinfo, Side::after); }
 SQL_FUNCTION(uuidx_uuid_bound) { return bound_of<UuidV7Kind>(fcinfo); }
 
 SQL_FUNCTION(uuidx_ulid_time) { return time_of<UlidKind>(fcinfo); }
 SQL_FUNCTION(uuidx_ulid_min) { return min_of<UlidKind>(fcinfo); }
 SQL_FUNCTION(uuidx_ulid_max) { return max_of<UlidKind>(fcinfo); }
-SQL_FUNCTION(uuidx_ulid_time_lt) { return compare<UlidKind>(fcinfo, Relation::before); }
-SQL_FUNCTION(uuidx_ulid_time_le) { return compare<UlidKind>(fcinfo, Relation::until); }
-SQL_FUNCTION(uuidx_ulid_time_ge) { return compare<UlidKind>(fcinfo, Relation::since); }
-SQL_FUNCTION(uuidx_ulid_time_gt) { return compare<UlidKind>(fcinfo, Relation::after); }
+SQL_FUNCTION(uuidx_ulid_time_lt) { return compare<UlidKind>(fcinfo, Side::before); }
+SQL_FUNCTION(uuidx_ulid_time_le) { return compare<UlidKind>(fcinfo, Side::until); }
+SQL_FUNCTION(uuidx_ulid_time_ge) { return compare<UlidKind>(fcinfo, Side::since); }
+SQL_FUNCTION(uuidx_ulid_time_gt) { return compare<UlidKind>(fcinfo, Side::after); }
 SQL_FUNCTION(uuidx_ulid_bound) { return bound_of<UlidKind>(fcinfo); }
 SQL_FUNCTION(uuidx_ulid_has_bound) { return has_bound<UlidKind>(fcinfo); }
 
 SQL_FUNCTION(uuidx_objectid_time) { return time_of<ObjectIdKind>(fcinfo); }
 SQL_FUNCTION(uuidx_objectid_min) { return min_of<ObjectIdKind>(fcinfo); }
 SQL_FUNCTION(uuidx_objectid_max) { return max_of<ObjectIdKind>(fcinfo); }
-SQL_FUNCTION(uuidx_objectid_time_lt) { return compare<ObjectIdKind>(fcinfo, Relation::before); }
-SQL_FUNCTION(uuidx_objectid_time_le) { return compare<ObjectIdKind>(fcinfo, Relation::until); }
-SQL_FUNCTION(uuidx_objectid_time_ge) { return compare<ObjectIdKind>(fcinfo, Relation::since); }
-SQL_FUNCTION(uuidx_objectid_time_gt) { return compare<ObjectIdKind>(fcinfo, Relation::after); }
+SQL_FUNCTION(uuidx_objectid_time_lt) { return compare<ObjectIdKind>(fcinfo, Side::before); }
+SQL_FUNCTION(uuidx_objectid_time_le) { return compare<ObjectIdKind>(fcinfo, Side::until); }
+SQL_FUNCTION(uuidx_objectid_time_ge) { return compare<ObjectIdKind>(fcinfo, Side::since); }
+SQL_FUNCTION(uuidx_objectid_time_gt) { return compare<ObjectIdKind>(fcinfo, Side::after); }
 SQL_FUNCTION(uuidx_objectid_bound) { return bound_of<ObjectIdKind>(fcinfo); }
 SQL_FUNCTION(uuidx_objectid_has_bound) { return has_bound<ObjectIdKind>(fcinfo); }
 

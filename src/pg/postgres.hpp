@@ -20,8 +20,18 @@ extern "C" {
 
 #include "fmgr.h"
 #include "miscadmin.h"
+#include "nodes/pg_list.h"
 #include "utils/builtins.h"
 }
+
+namespace uuidx {
+
+// Lets a range-based for walk a list of pointers or of OIDs that does not change meanwhile.
+inline std::span<ListCell> cells(const List *list) {
+    return list ? std::span(list->elements, list->length) : std::span<ListCell>();
+}
+
+} // namespace uuidx
 
 // Heads the definition of a function that SQL can call. Its name starts with uuidx_.
 #define SQL_FUNCTION(name)                                                                         \

@@ -11,8 +11,6 @@ COMMENT ON FUNCTION uuidx_internal.guard_key() IS 'trigger that keeps a key from
 CREATE FUNCTION uuidx_internal.create_empty_key(quoted_name text) RETURNS void
     LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
 AS $$
-DECLARE
-    grantee text;
 BEGIN
     -- Row security with no policy hides the row from all but the owner, whatever is granted.
     EXECUTE format($ddl$
@@ -28,18 +26,9 @@ BEGIN
         COMMENT ON TABLE %1$s IS 'uuidx key for public ids';
         GRANT ALL ON %1$s TO CURRENT_USER
     $ddl$, quoted_name);
-
-    FOR grantee IN
-        SELECT DISTINCT CASE acl.grantee WHEN 0 THEN 'PUBLIC' ELSE acl.grantee::regrole::text END
-        FROM pg_class, aclexplode(relacl) AS acl
-        WHERE oid = quoted_name::regclass AND acl.grantee <> relowner
-    LOOP
-        EXECUTE format('REVOKE ALL ON %s FROM %s', quoted_name, grantee);
-    END LOOP;
 END
 $$;
-COMMENT ON FUNCTION uuidx_internal.create_empty_key(text) IS
-    'creates the table of a key, without what default privileges would grant';
+COMMENT ON FUNCTION uuidx_internal.create_empty_key(text) IS 'creates the table of a key';
 
 -- Not STRICT, and with no default: a secret that is null by mistake must not become a random one.
 CREATE FUNCTION uuidx_create_key(name text) RETURNS regclass

@@ -55,13 +55,13 @@ TYPED_TEST(OperatorKind, BoundsLetInJustTheIdsThatRelate) {
         const int64_t other = random_tick(random, kind.last_tick);
         const auto id = i % 2 ? kind.lowest(own) : kind.highest(own);
         const Instant time = instant_at(other * kind.tick_ms);
-        for (const auto &[relation, expected] : {std::pair{Relation::before, own < other},
-                                                 {Relation::until, own <= other},
-                                                 {Relation::since, own >= other},
-                                                 {Relation::after, own > other}}) {
-            ASSERT_EQ(relates(kind, id, relation, time), expected);
-            const auto limit = bound(kind, relation, time);
-            ASSERT_EQ(limit && (is_lower_bound(relation) ? id >= *limit : id <= *limit), expected);
+        for (const auto &[side, expected] : {std::pair{Side::before, own < other},
+                                             {Side::until, own <= other},
+                                             {Side::since, own >= other},
+                                             {Side::after, own > other}}) {
+            ASSERT_EQ(relates(kind, id, side, time), expected);
+            const auto limit = bound(kind, side, time);
+            ASSERT_EQ(limit && (is_lower_bound(side) ? id >= *limit : id <= *limit), expected);
         }
     }
 }

@@ -144,6 +144,7 @@ TriggerData *trigger_data(FunctionCallInfo fcinfo) {
 
 } // namespace uuidx::guards
 
+using namespace uuidx;
 using namespace uuidx::guards;
 
 // Whether any pair of arguments differs, bit by bit. Unlike IS DISTINCT FROM it needs no operator,

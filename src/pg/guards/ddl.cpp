@@ -3,7 +3,7 @@
 // The commands are not taken apart. A partition that is created or attached, a trigger that is
 // restored and one that is enabled again all leave the same trace: a row of pg_trigger that this
 // transaction wrote.
-#include "pg/compat_guards.hpp"
+#include "pg/compat.hpp"
 #include "pg/guards/calls.hpp"
 #include "pg/guards/setup.hpp"
 
@@ -225,6 +225,7 @@ void mark_triggers_seen(Oid table) {
 
 } // namespace uuidx::guards
 
+using namespace uuidx;
 using namespace uuidx::guards;
 
 // Only an event trigger has a pg_ddl_command to pass.

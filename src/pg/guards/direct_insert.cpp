@@ -1,5 +1,5 @@
 // The one step that bypasses SQL: new claims go into a heap in bulk, as COPY would put them there.
-#include "pg/compat_guards.hpp"
+#include "pg/compat.hpp"
 #include "pg/guards/registry.hpp"
 #include "pg/yugabyte.hpp"
 

@@ -71,6 +71,7 @@ const char *sql_condition(const Registry &registry, HeapTuple claim, ParamListIn
 } // namespace
 } // namespace uuidx::guards
 
+using namespace uuidx;
 using namespace uuidx::guards;
 
 SQL_FUNCTION(uuidx_fetch) {

@@ -149,6 +149,7 @@ const Kind gapless{
 
 } // namespace uuidx::guards
 
+using namespace uuidx;
 using namespace uuidx::guards;
 
 SQL_FUNCTION(uuidx_add_gapless) {

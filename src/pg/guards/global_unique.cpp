@@ -105,6 +105,7 @@ void warn_if_unarmed(const Guard &guard, Oid leaf) {
 } // namespace
 } // namespace uuidx::guards
 
+using namespace uuidx;
 using namespace uuidx::guards;
 
 SQL_FUNCTION(uuidx_add_global_unique) {

@@ -267,6 +267,7 @@ bool is_armed(Oid relation, const char *label) {
 
 } // namespace uuidx::guards
 
+using namespace uuidx;
 using namespace uuidx::guards;
 
 // For the view of guards, which must not wait for locks on users' tables.

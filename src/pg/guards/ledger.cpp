@@ -20,23 +20,6 @@ extern "C" {
 namespace uuidx::guards {
 namespace {
 
-// Takes back what ALTER DEFAULT PRIVILEGES gave.
-void revoke_all(Oid ledger) {
-    HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(ledger));
-    bool is_null;
-    const Datum acl = SysCacheGetAttr(RELOID, tuple, Anum_pg_class_relacl, &is_null);
-    if (is_null)
-        return;
-    const char *grantees = "PUBLIC";
-    Oid *roles;
-    const int count = aclmembers(DatumGetAclP(acl), &roles);
-    for (const Oid role : std::span(roles, count))
-        if (role != owner_of(ledger))
-            grantees =
-                psprintf("%s, %s", grantees, quote_identifier(GetUserNameFromId(role, false)));
-    run_ddl(psprintf("REVOKE ALL ON %s FROM %s", sql_name(ledger), grantees));
-}
-
 // Ledgers hold base types, so that no domain's constraint runs on them.
 const char *column_type(const Node *subject) {
     const char *type = sql_type(getBaseType(exprType(subject)));
@@ -105,7 +88,8 @@ void create_ledger(Guard *guard) {
                      name));
     run_ddl(psprintf("COMMENT ON TABLE %s IS 'kept by uuidx for %s; other writes are discarded'",
                      name, guard->kind->noun));
-    revoke_all(guard->ledger);
+    if (const char *revoke = sql_revoke_from_others(guard->ledger))
+        run_ddl(revoke);
     follow_table(*guard);
     *guard = *find_guard(guard->table, guard->label());
 }

@@ -175,6 +175,7 @@ void add_note(Batch *batch, LedgerRow *row) {
 } // namespace
 } // namespace uuidx::guards
 
+using namespace uuidx;
 using namespace uuidx::guards;
 
 SQL_FUNCTION(uuidx_note_id) {

@@ -185,6 +185,7 @@ HeapTuple before_update(const Numbering &numbering, const TriggerData &data) {
 } // namespace
 } // namespace uuidx::guards
 
+using namespace uuidx;
 using namespace uuidx::guards;
 
 SQL_FUNCTION(uuidx_gapless) {

@@ -14,9 +14,6 @@ extern "C" {
 namespace uuidx::guards {
 namespace {
 
-constexpr int owner_context =
-    SECURITY_LOCAL_USERID_CHANGE | SECURITY_RESTRICTED_OPERATION | SECURITY_NOFORCE_RLS;
-
 SPIPlanPtr prepare(const char *sql, Oid type, int options) {
     SPIPlanPtr plan = SPI_prepare_cursor(sql, OidIsValid(type) ? 1 : 0, &type, options);
     if (!plan)
@@ -63,23 +60,6 @@ size_t take_rows(List **rows, TupleDesc shape, MemoryContext context) {
 
 } // namespace
 
-Form_pg_class class_row(Oid relation) {
-    HeapTuple tuple = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(relation));
-    if (!tuple)
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-                errmsg("relation with OID %u does not exist", relation));
-    return reinterpret_cast<Form_pg_class>(GETSTRUCT(tuple));
-}
-
-bool caller_owns(Oid relation) {
-    return has_privs_of_role(GetUserId(), owner_of(relation));
-}
-
-const char *sql_name(Oid relation) {
-    const Form_pg_class row = class_row(relation);
-    return quote_qualified_identifier(get_namespace_name(row->relnamespace), NameStr(row->relname));
-}
-
 const char *sql_type(Oid type) {
     return format_type_extended(type, -1, FORMAT_TYPE_TYPEMOD_GIVEN | FORMAT_TYPE_FORCE_QUALIFY);
 }
@@ -96,26 +76,6 @@ const char *sql_equals(const char *left, Oid type, const char *right) {
     generate_operator_clause(sql, left, type, lookup_type_cache(type, TYPECACHE_EQ_OPR)->eq_opr,
                              right, type);
     return sql->data;
-}
-
-Identity become_owner(Oid relation) {
-    Identity caller{};
-    GetUserIdAndSecContext(&caller.user, &caller.security_context);
-    SetUserIdAndSecContext(owner_of(relation), caller.security_context | owner_context);
-    caller.settings_level = NewGUCNestLevel();
-    set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
-                      GUC_ACTION_SAVE, true, 0, false);
-    return caller;
-}
-
-void resume(const Identity &caller) {
-    AtEOXact_GUC(false, caller.settings_level);
-    SetUserIdAndSecContext(caller.user, caller.security_context);
-}
-
-bool acting_as_owner(Oid relation) {
-    return InSecurityRestrictedOperation() && InNoForceRLSOperation() &&
-           GetUserId() == owner_of(relation);
 }
 
 bool fits(Oid type, Oid column_type) {

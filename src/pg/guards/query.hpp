@@ -1,7 +1,7 @@
 // How guards run SQL: one table at a time, as that table's owner, on the latest committed data.
 #pragma once
 
-#include "pg/postgres.hpp"
+#include "pg/owner.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
@@ -15,55 +15,15 @@ extern "C" {
 
 namespace uuidx::guards {
 
-// Lets a range-based for walk a list of pointers or of OIDs that does not change meanwhile.
-inline std::span<ListCell> cells(const List *list) {
-    return list ? std::span(list->elements, list->length) : std::span<ListCell>();
-}
-
 inline HeapTuple row_in(const ListCell &cell) {
     return static_cast<HeapTuple>(cell.ptr_value);
 }
-
-// A copy of the relation's row in pg_class.
-Form_pg_class class_row(Oid relation);
-
-inline Oid owner_of(Oid relation) {
-    return class_row(relation)->relowner;
-}
-
-bool caller_owns(Oid relation);
-
-// The relation's name for use in SQL: qualified and quoted.
-const char *sql_name(Oid relation);
 
 const char *sql_type(Oid type);
 const char *sql_constraint(Oid constraint);
 
 // "left = right" by the type's own equality, whatever the search path.
 const char *sql_equals(const char *left, Oid type, const char *right);
-
-struct Identity {
-    Oid user;
-    int security_context;
-    int settings_level;
-};
-
-Identity become_owner(Oid relation);
-void resume(const Identity &caller);
-
-// Whether the running statement is one of ours, under as_owner() for this relation.
-bool acting_as_owner(Oid relation);
-
-// Does the work as the relation's owner, past row security and with a safe search path, so that
-// the writer needs no privileges and no code of the owner's runs with the writer's. After an error
-// the abort restores the caller.
-template <typename Work>
-auto as_owner(Oid relation, Work work) {
-    const Identity caller = become_owner(relation);
-    const auto result = work();
-    resume(caller);
-    return result;
-}
 
 // A statement's $1. With `prepared`, the plan is kept: that is for a statement without scans, whose
 // best plan is the same for any table size, and whose parameter has a type that lives and dies with

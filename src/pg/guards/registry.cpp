@@ -8,7 +8,6 @@ extern "C" {
 #include "catalog/pg_type.h"
 #include "storage/lmgr.h"
 #include "utils/datum.h"
-#include "utils/guc.h"
 #include "utils/syscache.h"
 #include "utils/typcache.h"
 }
@@ -25,8 +24,7 @@ List *query_ids(const Registry &registry, const char *sql, List *claims,
                 TupleDesc shape = nullptr) {
     // The ids are sorted, so probing for them is not the random reading that the planner fears. It
     // would rather scan the whole table for each chunk.
-    set_config_option("random_page_cost", "0.1", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true,
-                      0, false);
+    set_meanwhile("random_page_cost", "0.1");
     const Parameter ids = array_of(id_type(registry.shape), claims,
                                    [&](HeapTuple claim) { return registry.id(claim); });
     return query(sql, ids, shape ? shape : registry.shape).rows;

@@ -3,6 +3,7 @@
 
 #include "pg/citus.hpp"
 #include "pg/compat.hpp"
+#include "pg/owner.hpp"
 #include "pg/yugabyte.hpp"
 
 extern "C" {
@@ -66,33 +67,23 @@ void require_same_key(Oid table, const char *qualified) {
                 errhint("Create the key on the coordinator and make it a reference table."));
 }
 
-// Reads as the owner, whom row security lets through. An error undoes the change of user.
-Secret select_secret(Relation table, const char *name) {
-    Oid caller;
-    int context;
-    GetUserIdAndSecContext(&caller, &context);
-    SetUserIdAndSecContext(table->rd_rel->relowner, context | SECURITY_LOCAL_USERID_CHANGE |
-                                                        SECURITY_RESTRICTED_OPERATION |
-                                                        SECURITY_NOFORCE_RLS);
-    const int settings = NewGUCNestLevel();
-    const auto set = [](const char *option, const char *value) {
-        set_config_option(option, value, PGC_SUSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-    };
-    set("search_path", "pg_catalog, pg_temp");
-    // Citus takes any read of a reference table from within a shard's query for a distributed one.
-    if (GetConfigOption("citus.allow_nested_distributed_execution", true, false))
-        set("citus.allow_nested_distributed_execution", "on");
+// Reads as the owner, whom row security lets through.
+Secret select_secret(Oid table, const char *name) {
+    const uint64 rows = as_owner(table, [name] {
+        // Citus takes a read of a reference table within a shard's query for a distributed one.
+        if (GetConfigOption("citus.allow_nested_distributed_execution", true, false))
+            set_meanwhile("citus.allow_nested_distributed_execution", "on");
 
-    // Like the catalog entry that led here, the row counts even if it is newer than the statement.
-    PushActiveSnapshot(IsInParallelMode() ? GetActiveSnapshot() : GetLatestSnapshot());
-    SPI_execute(
-        psprintf("SELECT secret FROM ONLY %s WHERE octet_length(secret) = %zu", name, secret_size),
-        true, 2);
-    PopActiveSnapshot();
-    AtEOXact_GUC(false, settings);
-    SetUserIdAndSecContext(caller, context);
-
-    if (SPI_processed != 1)
+        // Like the catalog entry that led here, the row counts even if it is newer than the
+        // statement.
+        PushActiveSnapshot(IsInParallelMode() ? GetActiveSnapshot() : GetLatestSnapshot());
+        SPI_execute(psprintf("SELECT secret FROM ONLY %s WHERE octet_length(secret) = %zu", name,
+                             secret_size),
+                    true, 2);
+        PopActiveSnapshot();
+        return SPI_processed;
+    });
+    if (rows != 1)
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("key %s does not hold exactly one secret", name),
                 errhint("A key that was restored without its data is empty."));
@@ -138,9 +129,12 @@ Oid uuidx::create_key_table(text *name, Secret secret) {
     SPI_connect();
     SPI_execute(psprintf("SELECT uuidx_internal.create_empty_key(%s)", quote_literal_cstr(table)),
                 false, 0);
+    const Oid relid = get_relname_relid(key->relname, schema);
+    if (const char *revoke = sql_revoke_from_others(relid))
+        SPI_execute(revoke, false, 0);
     insert_secret(table, secret);
     SPI_finish();
-    return get_relname_relid(key->relname, schema);
+    return relid;
 }
 
 MaskingKey uuidx::read_key_table(Oid relid) {
@@ -157,11 +151,10 @@ MaskingKey uuidx::read_key_table(Oid relid) {
         aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, name);
 
     SPI_connect();
-    const char *qualified =
-        quote_qualified_identifier(get_namespace_name(RelationGetNamespace(table)), name);
+    const char *qualified = sql_name(relid);
     if (citus::is_internal_session())
         require_same_key(relid, qualified);
-    const MaskingKey key(select_secret(table, qualified));
+    const MaskingKey key(select_secret(relid, qualified));
     SPI_finish();
     relation_close(table, NoLock);
     return key;

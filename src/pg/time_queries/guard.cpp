@@ -21,10 +21,6 @@ extern "C" {
 namespace uuidx {
 namespace {
 
-std::span<const ListCell> cells(const List *list) {
-    return {list_head(list), static_cast<size_t>(list_length(list))};
-}
-
 RestrictInfo *restriction_in(const ListCell &cell) {
     return lfirst_node(RestrictInfo, &cell);
 }

@@ -31,10 +31,10 @@ extern "C" {
 namespace uuidx {
 namespace {
 
-static_assert(static_cast<int>(Relation::before) == BTLessStrategyNumber &&
-              static_cast<int>(Relation::until) == BTLessEqualStrategyNumber &&
-              static_cast<int>(Relation::since) == BTGreaterEqualStrategyNumber &&
-              static_cast<int>(Relation::after) == BTGreaterStrategyNumber);
+static_assert(static_cast<int>(Side::before) == BTLessStrategyNumber &&
+              static_cast<int>(Side::until) == BTLessEqualStrategyNumber &&
+              static_cast<int>(Side::since) == BTGreaterEqualStrategyNumber &&
+              static_cast<int>(Side::after) == BTGreaterStrategyNumber);
 
 // The planner wants no node in two places.
 Node *copy(const void *node) {
@@ -80,12 +80,12 @@ bool can_rewrite(Node *id, Node *time) {
 }
 
 // The operators' functions are named time_lt, time_le, time_ge and time_gt.
-Relation relation_of(const FuncExpr *test) {
+Side side_of(const FuncExpr *test) {
     const std::string_view name = get_func_name(test->funcid);
-    return name == "time_lt"   ? Relation::before
-           : name == "time_le" ? Relation::until
-           : name == "time_ge" ? Relation::since
-                               : Relation::after;
+    return name == "time_lt"   ? Side::before
+           : name == "time_le" ? Side::until
+           : name == "time_ge" ? Side::since
+                               : Side::after;
 }
 
 Expr *rewrite(PlannerInfo *root, const FuncExpr *test) {
@@ -95,16 +95,16 @@ Expr *rewrite(PlannerInfo *root, const FuncExpr *test) {
         return nullptr;
 
     const Oid type = exprType(id);
-    const Relation relation = relation_of(test);
+    const Side side = side_of(test);
     Const *strategy = makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
-                                Int32GetDatum(static_cast<int32>(relation)), false, true);
-    const Oid comparison = get_opfamily_member(
+                                Int32GetDatum(static_cast<int32>(side)), false, true);
+    const Oid op = get_opfamily_member(
         lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY)->btree_opf, type, type,
-        is_lower_bound(relation) ? BTGreaterEqualStrategyNumber : BTLessEqualStrategyNumber);
+        is_lower_bound(side) ? BTGreaterEqualStrategyNumber : BTLessEqualStrategyNumber);
     Expr *bound = call(test, psprintf("%s_bound", type_name(type)), type, {TIMESTAMPTZOID, INT4OID},
                        {time, strategy});
     Expr *in_range = make_opclause(
-        comparison, BOOLOID, false, reinterpret_cast<Expr *>(id),
+        op, BOOLOID, false, reinterpret_cast<Expr *>(id),
         reinterpret_cast<Expr *>(eval_const_expressions(root, reinterpret_cast<Node *>(bound))),
         InvalidOid, InvalidOid);
     set_opfuncid(reinterpret_cast<OpExpr *>(in_range));
