@@ -11,10 +11,12 @@ PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
 PG_CXXFLAGS = -std=c++20 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden \
 	-fno-plt -Wextra -Wno-unused-parameter -Wno-register $(if $(WERROR),-Werror)
 
-# The install script: the topics that others build on, then the rest by name, then the grants.
-SQL_FIRST = $(wildcard $(patsubst %,src/sql/%.sql,schema generators uuid_v7 ulid objectid snowflake))
-SQL_LAST = src/sql/privileges.sql
-SQL = $(SQL_FIRST) $(filter-out $(SQL_FIRST) $(SQL_LAST),$(sort $(wildcard src/sql/*.sql))) $(SQL_LAST)
+# The install script's topics. Each may use what is before it.
+SQL = $(patsubst %,src/sql/%.sql, \
+	schema yugabyte generators operations uuid_v7 ulid objectid snowflake \
+	define id_types time_queries inspect cockroachdb shard leases public_ids \
+	gapless global_unique guards audit audit_foreign_keys audit_integers audit_operations \
+	audit_retype audit_text audit_uuids privileges)
 DATA_built = uuidx--$(EXTVERSION).sql
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
@@ -40,7 +42,7 @@ $(shlib): build/linked
 build/linked: FORCE
 	@mkdir -p $(@D) && echo '$(OBJS)' | cmp -s - $@ || echo '$(OBJS)' >$@
 
-$(DATA_built): $(SQL) src/sql
+$(DATA_built): $(SQL) Makefile
 	cat $(SQL) >$@
 
 # The regression tests that hold on YugabyteDB.

@@ -25,10 +25,6 @@ CREATE TYPE uuidx_internal.audit_finding AS (
 );
 COMMENT ON TYPE uuidx_internal.audit_finding IS 'a row of uuidx_audit()';
 
-CREATE FUNCTION uuidx_internal.on_yugabyte() RETURNS boolean
-    AS 'MODULE_PATHNAME', 'uuidx_on_yugabyte' LANGUAGE C STABLE PARALLEL SAFE;
-COMMENT ON FUNCTION uuidx_internal.on_yugabyte() IS 'whether this server is YugabyteDB';
-
 CREATE FUNCTION uuidx_internal.audit_qualify(member text) RETURNS text
     LANGUAGE sql STABLE
 AS $$

@@ -1,4 +1,4 @@
-// The one thing that uuidx_audit() cannot read from the catalogs.
+// Lets the install script and the audit take YugabyteDB's branches.
 #include "pg/yugabyte.hpp"
 
 SQL_FUNCTION(uuidx_on_yugabyte) {
