@@ -112,14 +112,17 @@ class Bench:
         rest = "SELECT pg_sleep_for(max(ahead)) FROM uuidx_status()"
         return Entry(f"SELECT {call}", f"SELECT count({call}) FROM {self.series}", rest)
 
-    def seconds(self, *entries: Entry) -> list[float]:
-        """The best time of each entry. They take turns, so that noise hits all alike."""
+    def seconds(self, *entries: Entry, rotate: bool = False) -> list[float]:
+        """The best time of each entry. They take turns, so that noise hits all alike.
+
+        With `rotate`, each round begins with another entry.
+        """
         best = [math.inf for _ in entries]
         turns = deque(range(len(entries)))
         for _ in range(self.rounds):
             for n in turns:
                 best[n] = min(best[n], self._time(entries[n]))
-            turns.rotate()
+            turns.rotate(rotate)
         return best
 
     def race(
@@ -130,7 +133,8 @@ class Bench:
         The target is a speed-up: "within 5%" is 1 / 1.05. It is set for a million rows.
         """
         target = target if self.rows == TARGET_ROWS else None
-        peer_ns, *ours_ns = (s * 1e9 / (units or self.rows) for s in self.seconds(peer, *ours))
+        times = self.seconds(peer, *ours, rotate=True)
+        peer_ns, *ours_ns = (s * 1e9 / (units or self.rows) for s in times)
         for entry, ns in zip(ours, ours_ns, strict=True):
             self.ratio(entry.label, ns, peer.label, peer_ns, target)
 
