@@ -53,9 +53,7 @@ def loop(statement: str, times: int) -> str:
 def run(bench: Bench) -> None:
     bench.db.execute(RECIPE)
     bench.db.execute("SET synchronous_commit = off")
-    # These runs are short at any size, and one round of them would be mostly noise.
-    steady = replace(bench, rounds=max(bench.rounds, 5))
-    moves = [beside_recipe(steady, partitions) for partitions in (12, 1000)]
+    moves = [beside_recipe(bench, partitions) for partitions in (12, 1000)]
     bench.ratio("row move, 1,000 partitions", moves[1], "12 partitions", moves[0], target=1 / 3)
     whole_table(bench)
 
@@ -70,15 +68,19 @@ def beside_recipe(bench: Bench, partitions: int) -> float:
         CREATE TRIGGER keep_ids AFTER INSERT OR UPDATE OR DELETE ON {recipe}
             FOR EACH ROW EXECUTE FUNCTION keep_ids()""")
     size = f"{partitions:,} partitions"
+    # All but the bulk load are short at any size, and one round of them would be mostly noise.
+    steady = replace(bench, rounds=max(bench.rounds, 5))
 
     def race(label: str, sql: Callable[[str], str], units: int, target: float | None) -> None:
+        is_bulk = units == bench.rows
+
         # A bulk load starts on empty tables, and what follows finds them full.
         def empty(tables: str) -> str | None:
-            return f"TRUNCATE {tables}" if units == bench.rows else None
+            return f"TRUNCATE {tables}" if is_bulk else None
 
         peer = Entry("PL/pgSQL side table", sql(recipe), empty(f"{recipe}, recipe_ids"))
         guard = Entry(f"{label}, {size}", sql(ours), empty(f"{ours}, {ours}_id_registry"))
-        bench.race(guard, peer=peer, target=target, units=units)
+        (bench if is_bulk else steady).race(guard, peer=peer, target=target, units=units)
 
     rows = bench.rows
     part = f"g % {partitions}"
@@ -99,12 +101,12 @@ def beside_recipe(bench: Bench, partitions: int) -> float:
         f"UPDATE {ours} SET part = {1 - n % 2} WHERE id = '{key}' AND part = {n % 2}"
         for n in range(MOVES)
     ]
-    (seconds,) = bench.seconds(Entry("move", ";".join(moves)))
+    (seconds,) = steady.seconds(Entry("move", ";".join(moves)))
 
     def lookups(query: str) -> str:
         return ";".join([query] * LOOKUPS)
 
-    bench.race(
+    steady.race(
         Entry(f"uuidx_fetch, {size}", lookups(f"SELECT uuidx_fetch(NULL::{ours}, 'id', '{key}')")),
         peer=Entry("WHERE id = ...", lookups(f"SELECT * FROM {ours} WHERE id = '{key}'")),
         units=LOOKUPS,
