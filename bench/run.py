@@ -40,10 +40,11 @@ def main() -> None:
     args = parser.parse_args()
 
     modules = {name: importlib.import_module(f"cases.{name}") for name in args.cases}
+    sized = {name: getattr(case, "SIZED", True) for name, case in modules.items()}
     runs = [
         (name, rows)
-        for name, case in modules.items()
-        for rows in (args.rows if getattr(case, "SIZED", True) else [max(args.rows)])
+        for name in modules
+        for rows in (args.rows if sized[name] else [max(args.rows)])
     ]
     results: dict[str, list[Result]] = {name: [] for name in modules}
     SAVED.mkdir(parents=True, exist_ok=True)
@@ -54,9 +55,10 @@ def main() -> None:
         for number, (name, rows) in enumerate(runs, 1):
             title = str(modules[name].__doc__).splitlines()[0].rstrip(".")
             progress = f"[{number}/{len(runs)}, {time.monotonic() - start:.0f} s]"
-            print(f"\n{progress} {title}, {rows:,} rows", flush=True)
+            size = f", {rows:,} rows" if sized[name] else ""
+            print(f"\n{progress} {title}{size}", flush=True)
             with server.create_database("bench") as db:
-                rounds = args.rounds or rounds_for(rows)
+                rounds = args.rounds or rounds_for(rows if sized[name] else TARGET_ROWS)
                 modules[name].run(Bench(server, db, title, rows, rounds, results[name]))
             server.psql("DROP DATABASE bench WITH (FORCE)")
             (SAVED / name).write_bytes(pickle.dumps(results[name]))

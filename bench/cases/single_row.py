@@ -13,7 +13,7 @@ LOADS = {
     "1 client": ["--client=1", "--time=3"],
     "8 clients": ["--client=8", "--time=3"],
     # 20 a second for each of the six tables.
-    "20 a second": ["--rate=120", "--time=20"],
+    "20 a second": ["--rate=120", "--time=60"],
 }
 
 
