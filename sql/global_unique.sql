@@ -9,7 +9,7 @@ ALTER TABLE customers ATTACH PARTITION customers_us FOR VALUES IN ('us');
 CREATE TABLE customers_other PARTITION OF customers DEFAULT;
 INSERT INTO customers VALUES (1, 'eu'), (2, 'us');
 SELECT uuidx_add_global_unique('customers', 'id');
-SELECT * FROM uuidx_internal.global_unique_guards;
+SELECT relation, column_name, ledger AS registry FROM uuidx_internal.guards WHERE kind = 'global_unique';
 CREATE VIEW all_customers AS SELECT id, region FROM customers ORDER BY id, region COLLATE "C";
 
 -- The error, in full.

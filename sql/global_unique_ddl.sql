@@ -155,7 +155,7 @@ ALTER TRIGGER t_id_global_unique_insert ON t RENAME TO "a global_unique trigger"
 ALTER TABLE t RENAME TO "it's %s";
 ALTER TABLE "it's %s" SET SCHEMA "new home";
 SET search_path = '';
-TABLE uuidx_internal.global_unique_guards;
+SELECT relation, column_name, ledger AS registry FROM uuidx_internal.guards WHERE kind = 'global_unique';
 INSERT INTO "new home"."it's %s" VALUES (1, 2);
 UPDATE "new home"."it's %s" SET "select" = 2;
 SELECT * FROM public.uuidx_fetch(NULL::"new home"."it's %s", 'the "id"', 1);

@@ -24,9 +24,9 @@ CREATE FUNCTION uuidx_internal.audit_claims()
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
 AS $$
     WITH guards AS MATERIALIZED (
-        SELECT g.* FROM uuidx_internal.global_unique_guards AS g
-        WHERE uuidx_internal.audit_may_read(g.relation)
-          AND uuidx_internal.audit_may_read(g.registry)
+        SELECT g.relation, g.column_name, g.ledger AS registry FROM uuidx_internal.guards AS g
+        WHERE g.kind = 'global_unique' AND uuidx_internal.audit_may_read(g.relation)
+          AND uuidx_internal.audit_may_read(g.ledger)
     )
     SELECT relation, column_name, 'stale_claims',
            format('The registry %s holds about %s claims for about %s rows.',

@@ -46,12 +46,6 @@ WHERE n.nspname = 'uuidx_internal' AND p.proname IN ('global_unique', 'gapless')
     AND t.tgtype = 5::smallint; -- AFTER INSERT FOR EACH ROW
 COMMENT ON VIEW uuidx_internal.guards IS 'guarded columns, each with its registry or counter table';
 
-CREATE VIEW uuidx_internal.global_unique_guards AS
-SELECT relation, column_name, ledger AS registry
-FROM uuidx_internal.guards
-WHERE kind = 'global_unique';
-COMMENT ON VIEW uuidx_internal.global_unique_guards IS 'globally unique columns and their registries';
-
 -- pg_trigger has no index on the function, so this looks in pg_depend.
 CREATE VIEW uuidx_internal.trigger_functions AS
 SELECT refobjid AS function, (SELECT tgrelid FROM pg_catalog.pg_trigger WHERE oid = objid) AS relation

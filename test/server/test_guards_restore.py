@@ -110,7 +110,8 @@ def test_table_beside_its_own_older_copy(server, source, target):
     for table in ("customers", "customers_eu", "customers_us"):
         target.execute(f"ALTER TABLE {table} RENAME TO old_{table}")
     load(server, target, server.run("pg_dump", "-tcustomers", "-tcustomers_??", source))
-    registries = column(target, "SELECT registry::text FROM uuidx_internal.global_unique_guards")
+    query = "SELECT ledger::text FROM uuidx_internal.guards WHERE kind = 'global_unique'"
+    registries = column(target, query)
     assert sorted(registries) == ["customers_id_registry", "customers_id_registry1"]
     target.execute("DROP TABLE old_customers")
     check_customers(target)
