@@ -24,10 +24,19 @@ inline std::string lower(std::string text) {
     return text;
 }
 
-// The error report reads the character that a status blames.
-inline void check_blame(std::string_view input, uuidx::ParseStatus status) {
+using Match = std::match_results<std::string_view::const_iterator>;
+
+// Checks that the parser took the input exactly if the grammar does. The match is empty if not.
+inline Match check_verdict(std::string_view input, uuidx::ParseStatus status,
+                           const std::regex &valid) {
+    // The error report reads the character that a status blames.
     if (status.problem == uuidx::ParseStatus::character)
         assert(status.at >= input.data() && status.at < input.data() + input.size());
     if (status.problem == uuidx::ParseStatus::length)
         assert(status.digits != status.wanted);
+
+    Match match;
+    const bool is_valid = std::regex_match(input.begin(), input.end(), match, valid);
+    assert(status.ok() == is_valid);
+    return match;
 }

@@ -9,12 +9,8 @@ void check(std::string_view input) {
         grammar(R"(([0-9a-f]{24})|objectid\(\s*(["']?)([0-9a-f]{24})\2\s*\))");
 
     ObjectId id{};
-    const ParseStatus status = parse_objectid(input, id);
-    check_blame(input, status);
-    std::match_results<std::string_view::const_iterator> match;
-    const bool is_valid = std::regex_match(input.begin(), input.end(), match, valid);
-    assert(status.ok() == is_valid);
-    if (!is_valid)
+    const Match match = check_verdict(input, parse_objectid(input, id), valid);
+    if (match.empty())
         return;
 
     std::string text(ObjectId::text_length, ' ');

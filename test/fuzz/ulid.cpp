@@ -10,12 +10,8 @@ void check(std::string_view input) {
         grammar("([0-7][0-9a-hjkmnp-tv-z]{25})|(" + uuid + ")|\\{(" + uuid + ")\\}");
 
     Id128 id{};
-    const ParseStatus status = parse_ulid(input, id);
-    check_blame(input, status);
-    std::match_results<std::string_view::const_iterator> match;
-    const bool is_valid = std::regex_match(input.begin(), input.end(), match, valid);
-    assert(status.ok() == is_valid);
-    if (!is_valid)
+    const Match match = check_verdict(input, parse_ulid(input, id), valid);
+    if (match.empty())
         return;
 
     if (match[1].matched) {
