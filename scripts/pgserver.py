@@ -22,6 +22,10 @@ SERVER_USER: dict[str, Any] = (
 )
 
 
+def libfaketime() -> str:
+    return glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0]
+
+
 def wait_for(condition: Callable[[], object], what: str, seconds: float = 120) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
@@ -106,7 +110,7 @@ class Server:
         env = self.env()
         if self._clock:
             env |= {
-                "LD_PRELOAD": glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0],
+                "LD_PRELOAD": libfaketime(),
                 "FAKETIME_TIMESTAMP_FILE": str(self._clock),
                 "FAKETIME_NO_CACHE": "1",
                 "FAKETIME_DONT_FAKE_MONOTONIC": "1",
@@ -135,6 +139,13 @@ class Server:
 
     def restart(self) -> None:
         self.stop()
+        self.start()
+
+    def upgrade_from(self, old: "Server") -> None:
+        """Takes over the databases of that server by pg_upgrade, and leaves it stopped."""
+        old.stop()
+        self.stop()
+        self.run_as_owner("pg_upgrade", "-N", "-b", old.bindir, "-d", old.data, "-D", self.data)
         self.start()
 
     def crash(self) -> None:

@@ -1,8 +1,6 @@
 """Guards through dump and restore, pg_upgrade and a crash, for an owner who is no superuser."""
 
 import itertools
-import shutil
-from pathlib import Path
 
 import psycopg
 import pytest
@@ -155,11 +153,7 @@ def test_upgrade(new_server):
     old, new = new_server(), new_server()
     open_shop(old)
     old.psql("CREATE DATABASE untouched TEMPLATE shop")
-    old.stop()
-    new.stop()
-    bindir = Path(shutil.which("pg_upgrade")).parent
-    new.run_as_owner("pg_upgrade", "-Upostgres", "-N", "-b", bindir, "-d", old.data, "-D", new.data)
-    new.start()
+    new.upgrade_from(old)
     with new.connect("shop", OWNER) as conn:
         check_customers(conn)
         check_invoices(conn)

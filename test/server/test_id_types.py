@@ -1,11 +1,9 @@
 """The ulid and objectid types can do what uuid can."""
 
-import glob
-
 import psycopg
 import pytest
 
-from pgserver import column, value, wait_for
+from pgserver import column, libfaketime, value, wait_for
 
 SCANS = ("seqscan", "indexscan", "indexonlyscan", "bitmapscan")
 JOINS = {"nestloop": "Nested Loop", "hashjoin": "Hash Join", "mergejoin": "Merge Join"}
@@ -270,7 +268,7 @@ def test_objectids_follow_a_clock_that_steps_back_as_another_process(new_server)
 
 def test_objectids_do_not_repeat_when_a_second_outlasts_the_counter(new_server, monkeypatch):
     # A clock frozen for good, which libfaketime serves much faster than one that can be set.
-    monkeypatch.setenv("LD_PRELOAD", glob.glob("/usr/lib/*/faketime/libfaketime.so.1")[0])
+    monkeypatch.setenv("LD_PRELOAD", libfaketime())
     monkeypatch.setenv("FAKETIME", "2030-01-01 00:00:00")
     monkeypatch.setenv("FAKETIME_DONT_FAKE_MONOTONIC", "1")
     with new_server().create_database("frozen") as conn:

@@ -67,10 +67,7 @@ def test_upgrade(new_server):
         witness.check(conn)
         before = contents(conn)
 
-    old.stop()
-    new.stop()
-    new.run_as_owner("pg_upgrade", "-N", "-b", old.bindir, "-d", old.data, "-D", new.data)
-    new.start()
+    new.upgrade_from(old)
 
     admin, conn = new.connect("app"), new.connect("app", "owner")
     assert contents(conn) == before
