@@ -3,8 +3,8 @@
 
 #include <sodium.h>
 
-#include "pg/node.hpp"
-#include "pg/yugabyte.hpp"
+#include "pg/generators/node.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 PG_MODULE_MAGIC;

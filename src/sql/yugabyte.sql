@@ -1,4 +1,4 @@
--- See src/pg/yugabyte.hpp for what differs there.
+-- See src/pg/platforms/yugabyte.hpp for what differs there.
 
 CREATE FUNCTION uuidx_internal.on_yugabyte() RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_on_yugabyte' LANGUAGE C STABLE PARALLEL SAFE;

@@ -1,7 +1,7 @@
 #include "pg/guards/calls.hpp"
 
 #include "pg/guards/setup.hpp"
-#include "pg/yugabyte.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "access/sysattr.h"

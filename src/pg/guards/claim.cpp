@@ -1,7 +1,7 @@
 // Claiming ids, and deciding what is a duplicate.
 #include "pg/guards/registry.hpp"
 
-#include "pg/yugabyte.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "access/tableam.h"

@@ -1,6 +1,6 @@
 #include "pg/guards/counters.hpp"
 
-#include "pg/yugabyte.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "common/hashfn.h"

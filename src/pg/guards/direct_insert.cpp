@@ -1,7 +1,7 @@
 // The one step that bypasses SQL: new claims go into a heap in bulk, as COPY would put them there.
 #include "pg/compat.hpp"
 #include "pg/guards/registry.hpp"
-#include "pg/yugabyte.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "access/tableam.h"

@@ -1,7 +1,7 @@
 // Making a guard's ledger, and tying it to the table.
 #include "pg/guards/setup.hpp"
 
-#include "pg/yugabyte.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "access/xact.h"

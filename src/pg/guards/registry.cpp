@@ -1,7 +1,7 @@
 #include "pg/guards/registry.hpp"
 
 #include "pg/guards/setup.hpp"
-#include "pg/yugabyte.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "catalog/pg_operator.h"

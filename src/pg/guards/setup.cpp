@@ -1,7 +1,7 @@
 #include "pg/guards/setup.hpp"
 
-#include "pg/citus.hpp"
-#include "pg/yugabyte.hpp"
+#include "pg/platforms/citus.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "access/xact.h"

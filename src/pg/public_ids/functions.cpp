@@ -2,10 +2,10 @@
 #include "pg/compat.hpp"
 
 #include "core/ulid.hpp"
-#include "pg/citus.hpp"
-#include "pg/id_text.hpp"
+#include "pg/platforms/citus.hpp"
 #include "pg/public_ids/key_table.hpp"
-#include "pg/uuid_datum.hpp"
+#include "pg/types/id_text.hpp"
+#include "pg/types/uuid_datum.hpp"
 
 extern "C" {
 #include "access/xact.h"

@@ -1,10 +1,10 @@
 // Creating, recognizing, reading and guarding the table of a key.
 #include "pg/public_ids/key_table.hpp"
 
-#include "pg/citus.hpp"
 #include "pg/compat.hpp"
 #include "pg/owner.hpp"
-#include "pg/yugabyte.hpp"
+#include "pg/platforms/citus.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "access/relation.h"

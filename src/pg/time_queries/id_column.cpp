@@ -5,7 +5,7 @@
 
 #include "core/id_time.hpp"
 #include "pg/clock.hpp"
-#include "pg/uuid_datum.hpp"
+#include "pg/types/uuid_datum.hpp"
 
 extern "C" {
 #include "access/htup_details.h"

@@ -6,8 +6,8 @@
 #include "core/backfill.hpp"
 #include "core/id_time.hpp"
 #include "pg/clock.hpp"
-#include "pg/objectid_datum.hpp"
-#include "pg/uuid_datum.hpp"
+#include "pg/types/objectid_datum.hpp"
+#include "pg/types/uuid_datum.hpp"
 
 using namespace uuidx;
 

@@ -2,9 +2,9 @@
 #include "pg/compat.hpp"
 
 #include "pg/clock.hpp"
-#include "pg/id_text.hpp"
-#include "pg/objectid_datum.hpp"
 #include "pg/random.hpp"
+#include "pg/types/id_text.hpp"
+#include "pg/types/objectid_datum.hpp"
 
 extern "C" {
 #include "libpq/pqformat.h"

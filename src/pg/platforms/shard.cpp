@@ -2,8 +2,8 @@
 #include "pg/postgres.hpp"
 
 #include "core/shard.hpp"
-#include "pg/objectid_datum.hpp"
-#include "pg/uuid_datum.hpp"
+#include "pg/types/objectid_datum.hpp"
+#include "pg/types/uuid_datum.hpp"
 
 namespace uuidx {
 namespace {

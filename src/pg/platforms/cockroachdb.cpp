@@ -3,9 +3,9 @@
 
 #include "core/fnv.hpp"
 #include "core/ulid.hpp"
-#include "pg/id_text.hpp"
 #include "pg/random.hpp"
-#include "pg/uuid_datum.hpp"
+#include "pg/types/id_text.hpp"
+#include "pg/types/uuid_datum.hpp"
 
 extern "C" {
 #include "catalog/pg_type.h"

@@ -2,8 +2,8 @@
 #include "pg/postgres.hpp"
 
 #include "pg/clock.hpp"
-#include "pg/mark.hpp"
-#include "pg/node.hpp"
+#include "pg/generators/mark.hpp"
+#include "pg/generators/node.hpp"
 
 extern "C" {
 #include "catalog/pg_authid.h"

@@ -2,8 +2,8 @@
 #include "pg/postgres.hpp"
 
 #include "core/ulid.hpp"
-#include "pg/id_text.hpp"
-#include "pg/uuid_datum.hpp"
+#include "pg/types/id_text.hpp"
+#include "pg/types/uuid_datum.hpp"
 
 using namespace uuidx;
 

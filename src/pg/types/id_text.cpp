@@ -1,7 +1,7 @@
 // Reporting text that is not an id.
 #include "pg/compat.hpp"
 
-#include "pg/id_text.hpp"
+#include "pg/types/id_text.hpp"
 
 extern "C" {
 #include "mb/pg_wchar.h"

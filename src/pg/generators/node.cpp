@@ -1,12 +1,12 @@
 // Two writers with one node number can make the same id, so a doubt about it is always an error.
-#include "pg/node.hpp"
+#include "pg/generators/node.hpp"
 
 #include <charconv>
 
 #include "core/id_text.hpp"
-#include "pg/citus.hpp"
 #include "pg/compat.hpp"
-#include "pg/yugabyte.hpp"
+#include "pg/platforms/citus.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "access/xlog.h"

@@ -1,6 +1,6 @@
 // Citus's catalogs are scanned as PostgreSQL scans its own: for any role, under the latest
 // snapshot.
-#include "pg/citus.hpp"
+#include "pg/platforms/citus.hpp"
 
 extern "C" {
 #include "access/genam.h"

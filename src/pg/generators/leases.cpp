@@ -1,9 +1,9 @@
 // The parts of node leases that SQL cannot do. The rest is in src/sql/leases.sql.
 #include "pg/postgres.hpp"
 
-#include "pg/citus.hpp"
-#include "pg/node.hpp"
-#include "pg/yugabyte.hpp"
+#include "pg/generators/node.hpp"
+#include "pg/platforms/citus.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "access/xact.h"

@@ -2,7 +2,7 @@
 // reached.
 #pragma once
 
-#include "pg/shared.hpp"
+#include "pg/generators/shared.hpp"
 
 namespace uuidx::mark {
 

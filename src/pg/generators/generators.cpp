@@ -2,11 +2,11 @@
 #include "pg/postgres.hpp"
 
 #include "pg/clock.hpp"
-#include "pg/mark.hpp"
-#include "pg/node.hpp"
+#include "pg/generators/mark.hpp"
+#include "pg/generators/node.hpp"
+#include "pg/generators/shared.hpp"
 #include "pg/random.hpp"
-#include "pg/shared.hpp"
-#include "pg/uuid_datum.hpp"
+#include "pg/types/uuid_datum.hpp"
 
 extern "C" {
 #include "postmaster/interrupt.h"

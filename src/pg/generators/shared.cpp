@@ -1,5 +1,5 @@
 // Claims shared memory at first use, so that the library needs no preloading.
-#include "pg/shared.hpp"
+#include "pg/generators/shared.hpp"
 
 #include <memory>
 

@@ -4,10 +4,10 @@
 // Shared memory remembers what we last wrote there. Any other value is from elsewhere: an earlier
 // run of the server, a template, a restore. Ids that we never saw may lie anywhere below it, so the
 // generators skip to it. If it is lower than ours, ours is written back.
-#include "pg/mark.hpp"
+#include "pg/generators/mark.hpp"
 
 #include "pg/clock.hpp"
-#include "pg/yugabyte.hpp"
+#include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
 #include "access/xlog.h"
