@@ -11,13 +11,9 @@ PG_CPPFLAGS = -Isrc -isystem $(includedir_server)
 PG_CXXFLAGS = -std=c++20 -fno-exceptions -fno-rtti -fno-threadsafe-statics -fvisibility=hidden \
 	-fno-plt -Wextra -Wno-unused-parameter -Wno-register $(if $(WERROR),-Werror)
 
-# The install script's topics. Each may use what is before it.
-SQL = $(patsubst %,src/sql/%.sql, \
-	schema yugabyte generators operations uuid_v7 ulid objectid snowflake \
-	define id_types time_queries inspect cockroachdb shard leases public_ids \
-	gapless global_unique guards audit audit_foreign_keys audit_integers audit_operations \
-	audit_retype audit_text audit_uuids privileges)
-DATA_built = uuidx--$(EXTVERSION).sql
+DATA_built = uuidx--$(EXTVERSION).sql \
+	$(patsubst src/sql/updates/%,uuidx--%,$(wildcard src/sql/updates/*.sql))
+SQL := $(shell find src/sql -name '*.sql')
 
 REGRESS = $(sort $(basename $(notdir $(wildcard sql/*.sql))))
 REGRESS_OPTS = --load-extension=uuidx
@@ -42,8 +38,11 @@ $(shlib): build/linked
 build/linked: FORCE
 	@mkdir -p $(@D) && echo '$(OBJS)' | cmp -s - $@ || echo '$(OBJS)' >$@
 
-$(DATA_built): $(SQL) Makefile
-	cat $(SQL) >$@
+uuidx--$(EXTVERSION).sql: src/sql/install.sql $(SQL)
+	awk -f scripts/join-sql.awk $< >$@
+
+uuidx--%.sql: src/sql/updates/%.sql $(SQL)
+	awk -f scripts/join-sql.awk $< >$@
 
 # The regression tests that hold on YugabyteDB.
 installcheck-yugabyte:

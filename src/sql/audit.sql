@@ -280,3 +280,10 @@ END
 $$;
 COMMENT ON FUNCTION uuidx_audit() IS 'faults in the keys of the tables that the caller may read';
 
+
+\ir audit/foreign_keys.sql
+\ir audit/integers.sql
+\ir audit/operations.sql
+\ir audit/retype.sql
+\ir audit/text.sql
+\ir audit/uuids.sql

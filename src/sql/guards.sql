@@ -2,6 +2,9 @@
 --
 -- Users' dumps name the functions that their triggers call, so those can never be renamed.
 
+\ir gapless.sql
+\ir global_unique.sql
+
 CREATE FUNCTION uuidx_internal.differs(VARIADIC "any") RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_differs' LANGUAGE C IMMUTABLE PARALLEL SAFE;
 COMMENT ON FUNCTION uuidx_internal.differs("any")

@@ -7,7 +7,7 @@ DECLARE
     grantee pg_catalog.text;
 BEGIN
     FOR grantee IN
-        SELECT 'PUBLIC'
+        VALUES ('PUBLIC'), ('pg_database_owner')
         UNION
         SELECT acl.grantee::pg_catalog.regrole::pg_catalog.text
         FROM pg_catalog.pg_default_acl, pg_catalog.aclexplode(defaclacl) AS acl
@@ -16,6 +16,7 @@ BEGIN
         EXECUTE 'REVOKE ALL ON SCHEMA uuidx_internal FROM ' || grantee;
         EXECUTE 'REVOKE ALL ON ALL TABLES IN SCHEMA uuidx_internal FROM ' || grantee;
         EXECUTE 'REVOKE ALL ON ALL SEQUENCES IN SCHEMA uuidx_internal FROM ' || grantee;
+        CONTINUE WHEN grantee = 'pg_database_owner';
         EXECUTE 'REVOKE ALL ON FUNCTION snowflake_lease_node(text, interval),
                                         snowflake_release_node(text) FROM ' || grantee;
     END LOOP;
@@ -27,5 +28,5 @@ GRANT USAGE ON SCHEMA uuidx_internal TO PUBLIC;
 GRANT EXECUTE ON ALL FUNCTIONS IN SCHEMA uuidx_internal TO PUBLIC;
 GRANT SELECT ON ALL TABLES IN SCHEMA uuidx_internal TO PUBLIC;
 GRANT SELECT ON ALL SEQUENCES IN SCHEMA uuidx_internal TO PUBLIC;
-GRANT INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA uuidx_internal TO pg_database_owner;
-GRANT UPDATE ON ALL SEQUENCES IN SCHEMA uuidx_internal TO pg_database_owner;
+GRANT INSERT, UPDATE, DELETE ON uuidx_internal.node_lease TO pg_database_owner;
+GRANT UPDATE ON uuidx_internal.mark TO pg_database_owner;

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 import pytest
 
 from pgserver import Server
+from released import ReleasedInstallation
 
 database_numbers = itertools.count()
 
@@ -28,3 +29,11 @@ def new_server():
     """Takes Server's arguments and returns it started. It is removed when the test ends."""
     with ExitStack() as stack:
         yield lambda *args, **options: stack.enter_context(Server(*args, **options))
+
+
+@pytest.fixture
+def released():
+    """A private PostgreSQL installation with the last release of uuidx. Ask for it before
+    new_server, and pass its bindir to that."""
+    with ReleasedInstallation() as installation:
+        yield installation

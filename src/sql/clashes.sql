@@ -1,0 +1,1 @@
+-- Names in the extension's schema that are already taken.

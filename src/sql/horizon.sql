@@ -1,0 +1,1 @@
+-- The horizon, below which a poller misses no row.

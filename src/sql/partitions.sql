@@ -1,0 +1,1 @@
+-- Partitions that keep themselves.
