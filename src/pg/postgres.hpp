@@ -24,6 +24,11 @@ extern "C" {
 #include "utils/builtins.h"
 }
 
+// Defined in a build against YugabyteDB's headers, which leaves out what only PostgreSQL runs.
+#if __has_include("pg_yb_utils.h")
+#define UUIDX_YUGABYTE
+#endif
+
 namespace uuidx {
 
 // Lets a range-based for walk a list of pointers or of OIDs that does not change meanwhile.

@@ -185,5 +185,6 @@ CALL uuidx_internal.define_id_type('objectid', 'uuidx_objectid', '{}',
     'uuidx_internal.objectid_sortsupport', 'uuidx_internal.objectid_distance');
 
 DROP PROCEDURE uuidx_internal.define_id_type, uuidx_internal.define_members,
-    uuidx_internal.define_operators, uuidx_internal.define_text_casts;
+    uuidx_internal.define_operators, uuidx_internal.define_text_casts,
+    uuidx_internal.define, uuidx_internal.define_function, uuidx_internal.define_operator;
 

@@ -17,57 +17,263 @@ CREATE FUNCTION uuidx_internal.is_v7(uuid) RETURNS boolean
     SUPPORT uuidx_internal.time_guard_support;
 COMMENT ON FUNCTION uuidx_internal.is_v7(uuid) IS 'whether the UUID is of version 7';
 
-CREATE PROCEDURE uuidx_internal.define_time_operators(schema name, id regtype)
-    LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
-DECLARE
-    name text := (SELECT typname FROM pg_type WHERE oid = id);
-    op record;
-    function text;
-    commuted text;
-    comment text := 'compares the time of an id with a time, at the resolution of the id';
-BEGIN
-    CALL uuidx_internal.define_function(format('%s_bound(timestamptz, integer)', name),
-        id || ' LEAKPROOF', format('uuidx_%s_bound', name),
-        'inclusive bound on the ids that compare with a time by a B-tree strategy, or null');
-    IF id <> 'uuid'::regtype THEN
-        CALL uuidx_internal.define_function(format('has_bound(%s, timestamptz, integer)', id),
-            'boolean LEAKPROOF SUPPORT uuidx_internal.time_guard_support',
-            format('uuidx_%s_has_bound', name), format('whether %s_bound is not null', name));
-    END IF;
+-- uuid
 
-    FOR op IN
-        SELECT * FROM (VALUES
-            ('<',  'lt', '>',  'gt', '>=', '<='),
-            ('<=', 'le', '>=', 'ge', '>',  '<'),
-            ('>=', 'ge', '<=', 'le', '<',  '>'),
-            ('>',  'gt', '<',  'lt', '<=', '>=')
-        ) AS ops (symbol, suffix, commutator, commutator_suffix, negator, commutator_negator)
-    LOOP
-        function := 'time_' || op.suffix;
-        CALL uuidx_internal.define_function(format('%s(%s, timestamptz)', function, id),
-            'boolean LEAKPROOF SUPPORT uuidx_internal.time_operator_support',
-            format('uuidx_%s_%s', name, function),
-            format('implementation of %s operator', op.symbol));
-        CALL uuidx_internal.define_operator(quote_ident(schema), op.symbol, id, 'timestamptz',
-            'uuidx_internal.' || function, op.commutator, op.negator, 'scalar' || op.suffix,
-            comment);
+CREATE FUNCTION uuidx_internal.uuid_bound(timestamptz, integer) RETURNS uuid
+    AS 'MODULE_PATHNAME', 'uuidx_uuid_bound' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE;
+COMMENT ON FUNCTION uuidx_internal.uuid_bound(timestamptz, integer) IS
+    'inclusive bound on the ids that compare with a time by a B-tree strategy, or null';
 
-        commuted := 'uuidx_internal.time_' || op.commutator_suffix;
-        CALL uuidx_internal.define('FUNCTION', format('%s(timestamptz, %s)', commuted, id),
-            format('RETURNS boolean LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
-                    RETURN $2 OPERATOR(%I.%s) $1', schema, op.symbol),
-            format('implementation of %s operator', op.commutator));
-        CALL uuidx_internal.define_operator(quote_ident(schema), op.commutator, 'timestamptz', id,
-            commuted, op.symbol, op.commutator_negator, 'scalar' || op.commutator_suffix, comment);
-    END LOOP;
-END
-$$;
+CREATE FUNCTION uuidx_internal.time_lt(uuid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_uuid_time_lt' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_lt(uuid, timestamptz) IS
+    'implementation of < operator';
+CREATE OPERATOR < (LEFTARG = uuid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_lt,
+    COMMUTATOR = >, NEGATOR = >=, RESTRICT = scalarltsel, JOIN = scalarltjoinsel);
+COMMENT ON OPERATOR < (uuid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
 
-CALL uuidx_internal.define_time_operators(pg_catalog.current_schema(), 'uuid');
-CALL uuidx_internal.define_time_operators(pg_catalog.current_schema(), 'ulid');
-CALL uuidx_internal.define_time_operators(pg_catalog.current_schema(), 'objectid');
+CREATE FUNCTION uuidx_internal.time_gt(timestamptz, uuid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 < $1;
+COMMENT ON FUNCTION uuidx_internal.time_gt(timestamptz, uuid) IS
+    'implementation of > operator';
+CREATE OPERATOR > (LEFTARG = timestamptz, RIGHTARG = uuid, FUNCTION = uuidx_internal.time_gt,
+    COMMUTATOR = <, NEGATOR = <=, RESTRICT = scalargtsel, JOIN = scalargtjoinsel);
+COMMENT ON OPERATOR > (timestamptz, uuid) IS
+    'compares the time of an id with a time, at the resolution of the id';
 
--- The first three are from define.sql.
-DROP PROCEDURE uuidx_internal.define, uuidx_internal.define_function, uuidx_internal.define_operator,
-    uuidx_internal.define_time_operators;
+CREATE FUNCTION uuidx_internal.time_le(uuid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_uuid_time_le' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_le(uuid, timestamptz) IS
+    'implementation of <= operator';
+CREATE OPERATOR <= (LEFTARG = uuid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_le,
+    COMMUTATOR = >=, NEGATOR = >, RESTRICT = scalarlesel, JOIN = scalarlejoinsel);
+COMMENT ON OPERATOR <= (uuid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
 
+CREATE FUNCTION uuidx_internal.time_ge(timestamptz, uuid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 <= $1;
+COMMENT ON FUNCTION uuidx_internal.time_ge(timestamptz, uuid) IS
+    'implementation of >= operator';
+CREATE OPERATOR >= (LEFTARG = timestamptz, RIGHTARG = uuid, FUNCTION = uuidx_internal.time_ge,
+    COMMUTATOR = <=, NEGATOR = <, RESTRICT = scalargesel, JOIN = scalargejoinsel);
+COMMENT ON OPERATOR >= (timestamptz, uuid) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_ge(uuid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_uuid_time_ge' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_ge(uuid, timestamptz) IS
+    'implementation of >= operator';
+CREATE OPERATOR >= (LEFTARG = uuid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_ge,
+    COMMUTATOR = <=, NEGATOR = <, RESTRICT = scalargesel, JOIN = scalargejoinsel);
+COMMENT ON OPERATOR >= (uuid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_le(timestamptz, uuid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 >= $1;
+COMMENT ON FUNCTION uuidx_internal.time_le(timestamptz, uuid) IS
+    'implementation of <= operator';
+CREATE OPERATOR <= (LEFTARG = timestamptz, RIGHTARG = uuid, FUNCTION = uuidx_internal.time_le,
+    COMMUTATOR = >=, NEGATOR = >, RESTRICT = scalarlesel, JOIN = scalarlejoinsel);
+COMMENT ON OPERATOR <= (timestamptz, uuid) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_gt(uuid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_uuid_time_gt' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_gt(uuid, timestamptz) IS
+    'implementation of > operator';
+CREATE OPERATOR > (LEFTARG = uuid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_gt,
+    COMMUTATOR = <, NEGATOR = <=, RESTRICT = scalargtsel, JOIN = scalargtjoinsel);
+COMMENT ON OPERATOR > (uuid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_lt(timestamptz, uuid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 > $1;
+COMMENT ON FUNCTION uuidx_internal.time_lt(timestamptz, uuid) IS
+    'implementation of < operator';
+CREATE OPERATOR < (LEFTARG = timestamptz, RIGHTARG = uuid, FUNCTION = uuidx_internal.time_lt,
+    COMMUTATOR = >, NEGATOR = >=, RESTRICT = scalarltsel, JOIN = scalarltjoinsel);
+COMMENT ON OPERATOR < (timestamptz, uuid) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+-- ulid
+
+CREATE FUNCTION uuidx_internal.ulid_bound(timestamptz, integer) RETURNS ulid
+    AS 'MODULE_PATHNAME', 'uuidx_ulid_bound' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE;
+COMMENT ON FUNCTION uuidx_internal.ulid_bound(timestamptz, integer) IS
+    'inclusive bound on the ids that compare with a time by a B-tree strategy, or null';
+
+CREATE FUNCTION uuidx_internal.has_bound(ulid, timestamptz, integer) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_ulid_has_bound' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_guard_support;
+COMMENT ON FUNCTION uuidx_internal.has_bound(ulid, timestamptz, integer) IS
+    'whether ulid_bound is not null';
+
+CREATE FUNCTION uuidx_internal.time_lt(ulid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_ulid_time_lt' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_lt(ulid, timestamptz) IS
+    'implementation of < operator';
+CREATE OPERATOR < (LEFTARG = ulid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_lt,
+    COMMUTATOR = >, NEGATOR = >=, RESTRICT = scalarltsel, JOIN = scalarltjoinsel);
+COMMENT ON OPERATOR < (ulid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_gt(timestamptz, ulid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 < $1;
+COMMENT ON FUNCTION uuidx_internal.time_gt(timestamptz, ulid) IS
+    'implementation of > operator';
+CREATE OPERATOR > (LEFTARG = timestamptz, RIGHTARG = ulid, FUNCTION = uuidx_internal.time_gt,
+    COMMUTATOR = <, NEGATOR = <=, RESTRICT = scalargtsel, JOIN = scalargtjoinsel);
+COMMENT ON OPERATOR > (timestamptz, ulid) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_le(ulid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_ulid_time_le' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_le(ulid, timestamptz) IS
+    'implementation of <= operator';
+CREATE OPERATOR <= (LEFTARG = ulid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_le,
+    COMMUTATOR = >=, NEGATOR = >, RESTRICT = scalarlesel, JOIN = scalarlejoinsel);
+COMMENT ON OPERATOR <= (ulid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_ge(timestamptz, ulid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 <= $1;
+COMMENT ON FUNCTION uuidx_internal.time_ge(timestamptz, ulid) IS
+    'implementation of >= operator';
+CREATE OPERATOR >= (LEFTARG = timestamptz, RIGHTARG = ulid, FUNCTION = uuidx_internal.time_ge,
+    COMMUTATOR = <=, NEGATOR = <, RESTRICT = scalargesel, JOIN = scalargejoinsel);
+COMMENT ON OPERATOR >= (timestamptz, ulid) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_ge(ulid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_ulid_time_ge' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_ge(ulid, timestamptz) IS
+    'implementation of >= operator';
+CREATE OPERATOR >= (LEFTARG = ulid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_ge,
+    COMMUTATOR = <=, NEGATOR = <, RESTRICT = scalargesel, JOIN = scalargejoinsel);
+COMMENT ON OPERATOR >= (ulid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_le(timestamptz, ulid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 >= $1;
+COMMENT ON FUNCTION uuidx_internal.time_le(timestamptz, ulid) IS
+    'implementation of <= operator';
+CREATE OPERATOR <= (LEFTARG = timestamptz, RIGHTARG = ulid, FUNCTION = uuidx_internal.time_le,
+    COMMUTATOR = >=, NEGATOR = >, RESTRICT = scalarlesel, JOIN = scalarlejoinsel);
+COMMENT ON OPERATOR <= (timestamptz, ulid) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_gt(ulid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_ulid_time_gt' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_gt(ulid, timestamptz) IS
+    'implementation of > operator';
+CREATE OPERATOR > (LEFTARG = ulid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_gt,
+    COMMUTATOR = <, NEGATOR = <=, RESTRICT = scalargtsel, JOIN = scalargtjoinsel);
+COMMENT ON OPERATOR > (ulid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_lt(timestamptz, ulid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 > $1;
+COMMENT ON FUNCTION uuidx_internal.time_lt(timestamptz, ulid) IS
+    'implementation of < operator';
+CREATE OPERATOR < (LEFTARG = timestamptz, RIGHTARG = ulid, FUNCTION = uuidx_internal.time_lt,
+    COMMUTATOR = >, NEGATOR = >=, RESTRICT = scalarltsel, JOIN = scalarltjoinsel);
+COMMENT ON OPERATOR < (timestamptz, ulid) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+-- objectid
+
+CREATE FUNCTION uuidx_internal.objectid_bound(timestamptz, integer) RETURNS objectid
+    AS 'MODULE_PATHNAME', 'uuidx_objectid_bound' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE;
+COMMENT ON FUNCTION uuidx_internal.objectid_bound(timestamptz, integer) IS
+    'inclusive bound on the ids that compare with a time by a B-tree strategy, or null';
+
+CREATE FUNCTION uuidx_internal.has_bound(objectid, timestamptz, integer) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_objectid_has_bound' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_guard_support;
+COMMENT ON FUNCTION uuidx_internal.has_bound(objectid, timestamptz, integer) IS
+    'whether objectid_bound is not null';
+
+CREATE FUNCTION uuidx_internal.time_lt(objectid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_objectid_time_lt' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_lt(objectid, timestamptz) IS
+    'implementation of < operator';
+CREATE OPERATOR < (LEFTARG = objectid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_lt,
+    COMMUTATOR = >, NEGATOR = >=, RESTRICT = scalarltsel, JOIN = scalarltjoinsel);
+COMMENT ON OPERATOR < (objectid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_gt(timestamptz, objectid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 < $1;
+COMMENT ON FUNCTION uuidx_internal.time_gt(timestamptz, objectid) IS
+    'implementation of > operator';
+CREATE OPERATOR > (LEFTARG = timestamptz, RIGHTARG = objectid, FUNCTION = uuidx_internal.time_gt,
+    COMMUTATOR = <, NEGATOR = <=, RESTRICT = scalargtsel, JOIN = scalargtjoinsel);
+COMMENT ON OPERATOR > (timestamptz, objectid) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_le(objectid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_objectid_time_le' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_le(objectid, timestamptz) IS
+    'implementation of <= operator';
+CREATE OPERATOR <= (LEFTARG = objectid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_le,
+    COMMUTATOR = >=, NEGATOR = >, RESTRICT = scalarlesel, JOIN = scalarlejoinsel);
+COMMENT ON OPERATOR <= (objectid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_ge(timestamptz, objectid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 <= $1;
+COMMENT ON FUNCTION uuidx_internal.time_ge(timestamptz, objectid) IS
+    'implementation of >= operator';
+CREATE OPERATOR >= (LEFTARG = timestamptz, RIGHTARG = objectid, FUNCTION = uuidx_internal.time_ge,
+    COMMUTATOR = <=, NEGATOR = <, RESTRICT = scalargesel, JOIN = scalargejoinsel);
+COMMENT ON OPERATOR >= (timestamptz, objectid) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_ge(objectid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_objectid_time_ge' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_ge(objectid, timestamptz) IS
+    'implementation of >= operator';
+CREATE OPERATOR >= (LEFTARG = objectid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_ge,
+    COMMUTATOR = <=, NEGATOR = <, RESTRICT = scalargesel, JOIN = scalargejoinsel);
+COMMENT ON OPERATOR >= (objectid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_le(timestamptz, objectid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 >= $1;
+COMMENT ON FUNCTION uuidx_internal.time_le(timestamptz, objectid) IS
+    'implementation of <= operator';
+CREATE OPERATOR <= (LEFTARG = timestamptz, RIGHTARG = objectid, FUNCTION = uuidx_internal.time_le,
+    COMMUTATOR = >=, NEGATOR = >, RESTRICT = scalarlesel, JOIN = scalarlejoinsel);
+COMMENT ON OPERATOR <= (timestamptz, objectid) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_gt(objectid, timestamptz) RETURNS boolean
+    AS 'MODULE_PATHNAME', 'uuidx_objectid_time_gt' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
+    SUPPORT uuidx_internal.time_operator_support;
+COMMENT ON FUNCTION uuidx_internal.time_gt(objectid, timestamptz) IS
+    'implementation of > operator';
+CREATE OPERATOR > (LEFTARG = objectid, RIGHTARG = timestamptz, FUNCTION = uuidx_internal.time_gt,
+    COMMUTATOR = <, NEGATOR = <=, RESTRICT = scalargtsel, JOIN = scalargtjoinsel);
+COMMENT ON OPERATOR > (objectid, timestamptz) IS
+    'compares the time of an id with a time, at the resolution of the id';
+
+CREATE FUNCTION uuidx_internal.time_lt(timestamptz, objectid) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE RETURN $2 > $1;
+COMMENT ON FUNCTION uuidx_internal.time_lt(timestamptz, objectid) IS
+    'implementation of < operator';
+CREATE OPERATOR < (LEFTARG = timestamptz, RIGHTARG = objectid, FUNCTION = uuidx_internal.time_lt,
+    COMMUTATOR = >, NEGATOR = >=, RESTRICT = scalarltsel, JOIN = scalarltjoinsel);
+COMMENT ON OPERATOR < (timestamptz, objectid) IS
+    'compares the time of an id with a time, at the resolution of the id';

@@ -23,7 +23,7 @@ inline bool running() {
 // YugabyteDB lays out tuples and numbers nodes in its own way, but accepts the magic block of a
 // library that was built for PostgreSQL 15, which would then misread its memory.
 inline void check_build() {
-#if !__has_include("pg_yb_utils.h")
+#ifndef UUIDX_YUGABYTE
     if (std::getenv("YB_ENABLED_IN_POSTGRES"))
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("this uuidx library was built for PostgreSQL, not for YugabyteDB"),
