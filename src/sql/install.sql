@@ -15,7 +15,6 @@
 \ir ulid.sql
 \ir objectid.sql
 \ir snowflake.sql
-\ir define.sql
 \ir id_types.sql
 \ir id_bytes.sql
 \ir time_queries.sql
