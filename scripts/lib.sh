@@ -45,6 +45,24 @@ need_packages() {
         apt-get install -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
+# cached INSTALL LIST prints a directory in the user's cache that the command "INSTALL DIRECTORY"
+# has made. It runs that command once for each content of the file LIST.
+cached() {
+    local cache=${XDG_CACHE_HOME:-$HOME/.cache}/uuidx directory
+    directory=$cache/$(sha256sum "$2" | cut -c1-16)
+    mkdir -p "$cache"
+    {
+        flock 9
+        if [ ! -f "$directory/complete" ]; then
+            say "Installing the packages of $2"
+            rm -rf "$directory"
+            "$1" "$directory"
+            touch "$directory/complete"
+        fi
+    } >&2 9>"$directory.lock"
+    echo "$directory"
+}
+
 # Sets PG_CONFIG, by default to the distribution's newest installed or else its standard server,
 # and installs what a build against it needs.
 need_postgres() {

@@ -11,17 +11,14 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
-from pathlib import Path
 
 import psycopg
 import pytest
 from psycopg.types.string import StrBinaryDumperVarchar, StrDumper, StrDumperVarchar
 
+from client_tools import CLIENTS, make_node_project, run
 from doc_blocks import block
 from pgserver import SERVER_USER, Server, column, value, wait_for
-
-CLIENTS = Path(__file__).parent / "clients"
-BUILD = Path(__file__).parents[2] / "build" / "clients"
 
 ITEMS = """
     CREATE TABLE items (ulid ulid UNIQUE, objectid objectid UNIQUE);
@@ -39,12 +36,6 @@ def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))
         return probe.getsockname()[1]
-
-
-def run(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -103,15 +94,9 @@ def route(request, tcp_server, app):
     return request.getfixturevalue("pgbouncer_port") if is_pooled else tcp_server.port, is_pooled
 
 
-@pytest.fixture(scope="module")
-def node_project():
-    """A directory with the Node.js programs and their packages, installed once."""
-    lock, installed = CLIENTS / "package-lock.json", BUILD / "installed-lock.json"
-    shutil.copytree(CLIENTS, BUILD, dirs_exist_ok=True)
-    if not installed.exists() or installed.read_text() != lock.read_text():
-        run("npm", "ci", "--ignore-scripts", "--no-audit", "--no-fund", cwd=BUILD)
-        shutil.copy(lock, installed)
-    return BUILD
+@pytest.fixture
+def node_project(tmp_path):
+    return make_node_project(tmp_path)
 
 
 def url(port):
