@@ -17,7 +17,14 @@ namespace uuidx::compat {
 
 void *named_segment(const char *name, size_t size, void (*init)(void *)) {
     bool found;
+#if PG_VERSION_NUM >= 190000
+    const auto call = [](void *memory, void *function) {
+        (*static_cast<decltype(init) *>(function))(memory);
+    };
+    return GetNamedDSMSegment(name, size, call, &found, &init);
+#else
     return GetNamedDSMSegment(name, size, init, &found);
+#endif
 }
 
 #else

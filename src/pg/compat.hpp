@@ -1,4 +1,4 @@
-// What differs between PostgreSQL 15, 16, 17 and 18.
+// What differs between the versions of PostgreSQL, from 15 to 19.
 #pragma once
 
 #include "pg/postgres.hpp"
@@ -34,7 +34,9 @@ const config_generic *find_setting(const char *name);
 
 // Starts a scan that is asked for index entries only, never for rows.
 inline IndexScanDesc begin_index_scan(Relation table, Relation index, int keys) {
-#if PG_VERSION_NUM >= 180000
+#if PG_VERSION_NUM >= 190000
+    return index_beginscan(table, index, SnapshotAny, nullptr, keys, 0, 0);
+#elif PG_VERSION_NUM >= 180000
     return index_beginscan(table, index, SnapshotAny, nullptr, keys, 0);
 #else
     return index_beginscan(table, index, SnapshotAny, keys, 0);

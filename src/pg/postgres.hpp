@@ -22,6 +22,8 @@ extern "C" {
 #include "miscadmin.h"
 #include "nodes/pg_list.h"
 #include "utils/builtins.h"
+#include "utils/hsearch.h"
+#include "utils/tuplestore.h"
 }
 
 // Defined in a build against YugabyteDB's headers, which leaves out what only PostgreSQL runs.
