@@ -9,6 +9,7 @@ from threading import Barrier
 import psycopg
 import pytest
 
+from catalog import differences
 from doc_blocks import block
 from ids import Witness
 from pgserver import Server, column, value
@@ -288,3 +289,52 @@ def test_single_node_in_its_first_transaction():
             INSERT INTO items SELECT n FROM items RETURNING snowflake_node(id)"""
         )
         assert numbers.split() == ["0"]
+
+
+@pytest.mark.parametrize("late_worker", [False, True])
+def test_update_reaches_all_nodes(released, new_server, late_worker):
+    settings = {"shared_preload_libraries": "citus", "citus.shard_count": 4}
+    nodes = [new_server(settings, port=5432 + n, bindir=released.bindir) for n in range(3)]
+    coordinator, *workers = nodes
+    coordinator.psql(
+        f"""CREATE EXTENSION citus;
+        SELECT citus_set_coordinator_host('{coordinator.host}', {coordinator.port})"""
+    )
+    for node in nodes:
+        node.configure({"citus.local_hostname": node.host})
+        node.reload()
+    for worker in workers[:1] if late_worker else workers:
+        join(coordinator, worker)
+    coordinator.psql("CREATE ROLE owner LOGIN; ALTER DATABASE postgres OWNER TO owner")
+    coordinator.psql(
+        """CREATE EXTENSION uuidx;
+        CREATE TABLE events (id ulid PRIMARY KEY DEFAULT ulid(), n bigint DEFAULT snowflake());
+        SELECT create_distributed_table('events', 'id');
+        SELECT uuidx_create_key('key');
+        BEGIN;
+        SET LOCAL citus.enable_unsafe_triggers = on;
+        SELECT create_reference_table('key');
+        COMMIT;
+        INSERT INTO events SELECT FROM generate_series(1, 100)""",
+        user="owner",
+    )
+    if late_worker:
+        join(coordinator, workers[1])
+    query = "SELECT id::text, uuidx_mask(n, 'key') FROM events WHERE id <= now() ORDER BY id"
+    before = coordinator.psql(query, user="owner")
+
+    released.install_current()
+    if late_worker:
+        # Citus made the extension there as a superuser, so the owner can't update that copy.
+        with pytest.raises(RuntimeError, match="must be owner of extension"):
+            coordinator.psql("ALTER EXTENSION uuidx UPDATE", user="owner")
+    coordinator.psql("ALTER EXTENSION uuidx UPDATE", user="postgres" if late_worker else "owner")
+
+    fresh = coordinator.create_database("fresh", "owner")
+    for node in nodes:
+        found = differences(node.connect(), fresh)
+        assert [fact for fact in found if not (late_worker and fact.startswith("extension:"))] == []
+        assert node.psql(query, user="owner") == before
+    for node in nodes:
+        node.psql("INSERT INTO events DEFAULT VALUES", user="owner")
+    assert value(coordinator.connect(), "SELECT count(DISTINCT n) FROM events") == 103
