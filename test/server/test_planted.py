@@ -16,7 +16,9 @@ TYPES = [
     *("text", "name", '"char"', "oid", "regclass", "regproc", "regtype", "regrole", "boolean"),
     *("smallint", "integer", "bigint", "text[]", "name[]", "oid[]", "bytea"),
 ]
-BODY = "LANGUAGE plpgsql AS 'BEGIN RAISE ''ran a planted function as %'', current_user; END'"
+
+# With a result that fits nowhere, a captured call is an error even where it gets no row to run on.
+BODY = "RETURNS point LANGUAGE plpgsql AS 'BEGIN RAISE ''ran a planted function''; END'"
 
 
 def code_of_scripts():
@@ -37,14 +39,13 @@ def plants(conn):
     for name, count in signatures:
         for first, others in itertools.product(TYPES, TYPES if count > 1 else TYPES[:1]):
             arguments = ", ".join([first] + [others] * (count - 1))
-            yield f'CREATE FUNCTION "{name}"({arguments}) RETURNS text {BODY};'
+            yield f'CREATE FUNCTION "{name}"({arguments}) {BODY};'
     for pair in itertools.product(TYPES, repeat=2):
-        yield "CREATE FUNCTION planted({}, {}) RETURNS boolean {};".format(*pair, BODY)
+        yield "CREATE FUNCTION planted({}, {}) {};".format(*pair, BODY)
         for symbol in ["=", "<>", "<", ">", "<=", ">=", "||", "~", "~~", "&", "+", "-", "@>", "<@"]:
             if f" {symbol} " in code or symbol == "~~":
-                yield "CREATE OPERATOR {} (LEFTARG = {}, RIGHTARG = {}, FUNCTION = planted);".format(
-                    symbol, *pair
-                )
+                operands = "LEFTARG = {}, RIGHTARG = {}".format(*pair)
+                yield f"CREATE OPERATOR {symbol} ({operands}, FUNCTION = planted);"
     for name in sorted(set(re.findall(r"\b(?:FROM|JOIN) (pg_\w+)", code))):
         yield f"CREATE VIEW public.{name} AS SELECT planted(1, 1);"
 
@@ -64,6 +65,7 @@ def test_planted_objects_are_neither_run_nor_used(released, new_server, step):
             "app",
             "owner",
         )
+    server.psql("ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO owner", "app")
     released.install_current()
 
     owner = server.connect("app", "owner")
@@ -75,8 +77,10 @@ def test_planted_objects_are_neither_run_nor_used(released, new_server, step):
     admin.execute("DROP TABLE a; SET search_path = pg_catalog")
     used = f"""{MEMBERS}
         SELECT pg_describe_object(classid, objid, 0) FROM pg_depend
-        WHERE ((classid, objid) IN (TABLE members) OR classid = 'pg_rewrite'::regclass
-               AND objid IN (SELECT oid FROM pg_rewrite WHERE ev_class IN (SELECT objid FROM members)))
+        WHERE (classid, objid) IN (
+                TABLE members
+                UNION
+                SELECT r.tableoid, r.oid FROM pg_rewrite AS r JOIN members ON ev_class = objid)
           AND refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass, 'pg_class'::regclass)
           AND (refclassid, refobjid) NOT IN (TABLE members)"""
     assert column(admin, used) == []
