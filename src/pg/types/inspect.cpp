@@ -12,7 +12,8 @@ extern "C" {
 using namespace uuidx;
 
 SQL_FUNCTION(uuidx_inspect) {
-    InitMaterializedSRF(fcinfo, 0);
+    // Without the flag, each call builds the row type anew in memory that lasts as long as the query.
+    InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
     const auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
     const text *input = PG_GETARG_TEXT_PP(0);
 
