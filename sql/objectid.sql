@@ -5,7 +5,10 @@ FROM unnest('{000000000000000000000000,507f1f77bcf86cd799439011,ffffffffffffffff
 SELECT input::objectid, count(*) FROM unnest(ARRAY[
     '507f1f77bcf86cd799439011', '507F1F77BCF86CD799439011', E' \t507f1f77bcf86cd799439011\r\n',
     'ObjectId("507f1f77bcf86cd799439011")', 'ObjectId(''507f1f77bcf86cd799439011'')',
-    'ObjectId(507f1f77bcf86cd799439011)', ' OBJECTID( "507f1f77bcf86cd799439011" ) ']) AS input
+    'ObjectId(507f1f77bcf86cd799439011)', ' OBJECTID( "507f1f77bcf86cd799439011" ) ',
+    '{"$oid":"507f1f77bcf86cd799439011"}', '{ ''$oid'' : ''507f1f77bcf86cd799439011'' }',
+    '{"_id": {"$oid": "507f1f77bcf86cd799439011"}}'::jsonb ->> '_id',
+    '\x507f1f77bcf86cd799439011']) AS input
 GROUP BY 1;
 
 -- Anything else names its cause.
@@ -18,6 +21,11 @@ SELECT 'ObjectId("507f1f77bcf86cd799439011"'::text::objectid;
 SELECT 'ObjectId("507f1f77bcf86cd799439011'')'::text::objectid;
 SELECT 'ObjectId()'::text::objectid;
 SELECT '"507f1f77bcf86cd799439011"'::text::objectid;
+SELECT '{"$date": "507f1f77bcf86cd799439011"}'::text::objectid;
+SELECT '{"$oid": "507f1f77bcf86cd799439011", "n": 1}'::text::objectid;
+SELECT '{"$oid": "507f1f77bcf86cd799439011"'::text::objectid;
+SELECT '\x507f1f77bcf86cd7994390'::text::objectid;
+SELECT ' '::text::objectid;
 
 -- As BSON has it: the time, five bytes that stay the same in a process, and a counter.
 SELECT clock_timestamp() AS started \gset

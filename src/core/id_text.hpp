@@ -10,7 +10,7 @@
 namespace uuidx {
 
 struct ParseStatus {
-    enum Problem : uint8_t { none, length, character, overflow, unclosed };
+    enum Problem : uint8_t { none, length, character, overflow, unclosed, json_form };
 
     Problem problem = none;
     const char *at = nullptr; // character: where it is in the input
@@ -33,7 +33,8 @@ constexpr char ascii_lower(char c) {
 // The digits of a base, read in either letter case.
 class Alphabet {
 public:
-    // Set in the value of what is no digit. It survives an OR, so a parser can test once per id.
+    // The value of a character that is not a digit. No digit has this bit, so a parser can OR the
+    // values together and test once per id.
     static constexpr uint8_t invalid = 0x80;
 
     constexpr explicit Alphabet(std::string_view digits) : digits_(digits.data()) {
@@ -56,7 +57,7 @@ public:
         return count;
     }
 
-    // Why the text is not `wanted` digits, given that it is not.
+    // Finds the fault in text that is known not to be `wanted` digits.
     constexpr ParseStatus fault(std::string_view text, size_t wanted) const {
         const size_t digits = leading_digits(text);
         return digits < text.size() ? ParseStatus::bad_character(&text[digits])
@@ -70,7 +71,7 @@ private:
 
 inline constexpr Alphabet hexadecimal{"0123456789abcdef"};
 
-// Without the white space that PostgreSQL's numeric types ignore.
+// Removes the surrounding white space that PostgreSQL's numeric types ignore.
 constexpr std::string_view trim(std::string_view text) {
     const auto is_space = [](char c) { return c == ' ' || (c >= '\t' && c <= '\r'); };
     while (!text.empty() && is_space(text.front()))
@@ -80,7 +81,7 @@ constexpr std::string_view trim(std::string_view text) {
     return text;
 }
 
-// In either letter case. The word is given in lower case.
+// Whether the text starts with the lower-case word, in either letter case.
 constexpr bool starts_with_word(std::string_view text, std::string_view word) {
     return text.size() >= word.size() &&
            std::equal(word.begin(), word.end(), text.begin(),
@@ -95,6 +96,14 @@ constexpr bool unwrap(std::string_view &text, char open, char close) {
     if (!text.ends_with(close))
         return false;
     text.remove_suffix(1);
+    return true;
+}
+
+// Takes off the \x that starts the text form of a bytea, and says whether it was there.
+constexpr bool strip_bytea_prefix(std::string_view &text) {
+    if (!starts_with_word(text, "\\x"))
+        return false;
+    text.remove_prefix(2);
     return true;
 }
 

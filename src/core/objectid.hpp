@@ -38,20 +38,41 @@ constexpr void format_objectid(ObjectId id, char *out) {
     }
 }
 
-// 24 hexadecimal digits, bare or as MongoDB's tools write them: ObjectId(...), with double quotes,
-// single quotes or none. In either letter case, with any spaces around it.
-constexpr ParseStatus parse_objectid(std::string_view text, ObjectId &id) {
-    constexpr std::string_view wrapper = "objectid(";
+// Takes off surrounding spaces, then any pair of double or single quotes. False if one is unclosed.
+constexpr bool unquote(std::string_view &text) {
     text = trim(text);
-    if (starts_with_word(text, wrapper)) {
-        text.remove_prefix(wrapper.size() - 1);
-        if (!unwrap(text, '(', ')'))
+    const char quote = text.starts_with('"') ? '"' : '\'';
+    return unwrap(text, quote, quote);
+}
+
+// Takes off what tools put around the digits: the MongoDB shell's ObjectId("..."), mongoexport's
+// {"$oid": "..."} or bytea's \x. The quotes may also be single, as Python prints them, or missing.
+constexpr ParseStatus strip_objectid_wrapper(std::string_view &text) {
+    if (constexpr std::string_view call = "objectid("; starts_with_word(text, call)) {
+        text.remove_prefix(call.size() - 1);
+        if (!unwrap(text, '(', ')') || !unquote(text))
             return {ParseStatus::unclosed};
-        text = trim(text);
-        const char quote = text.starts_with('"') ? '"' : '\'';
-        if (!unwrap(text, quote, quote))
+    } else if (text.starts_with('{')) {
+        if (!unwrap(text, '{', '}'))
             return {ParseStatus::unclosed};
+        const size_t colon = text.find(':');
+        if (colon == std::string_view::npos)
+            return {ParseStatus::json_form};
+        std::string_view key(text.data(), colon);
+        text.remove_prefix(colon + 1);
+        if (!unquote(key) || key.size() != 4 || !starts_with_word(key, "$oid") || !unquote(text))
+            return {ParseStatus::json_form};
+    } else {
+        strip_bytea_prefix(text);
     }
+    return {};
+}
+
+// 24 hexadecimal digits in either letter case, bare or wrapped, with any spaces around them.
+constexpr ParseStatus parse_objectid(std::string_view text, ObjectId &id) {
+    text = trim(text);
+    if (const ParseStatus status = strip_objectid_wrapper(text); !status.ok())
+        return status;
 
     if (text.size() != ObjectId::text_length)
         return hexadecimal.fault(text, ObjectId::text_length);
@@ -72,8 +93,9 @@ constexpr ParseStatus parse_objectid(std::string_view text, ObjectId &id) {
     return {};
 }
 
-// Hash indexes and partitions store its results, so it can never change. Unlike PostgreSQL's
-// hash_any(), it is the same in either byte order. The constant sets it apart from shard_of().
+// Hash indexes and partitions store the results, so this function can never change. Unlike
+// PostgreSQL's hash_any(), it is the same in either byte order. The constant keeps its results
+// independent of shard_of()'s.
 constexpr uint64_t hash_of(ObjectId id, uint64_t seed) {
     return mix64(mix64(id.seconds + seed + 0x9e3779b97f4a7c15) ^ id.rest);
 }
@@ -104,8 +126,8 @@ public:
     constexpr explicit ObjectIdGenerator(uint64_t random)
         : process_(random >> counter_bits), counter_(random) {}
 
-    // The specification lets ids repeat when the counter comes round within a second, or the clock
-    // returns to a second that was used. Then we go on as another process would.
+    // The specification lets ids repeat when the counter wraps within a second, or the clock
+    // returns to a second that was used. We avoid both by changing the 40 bits of the process.
     constexpr ObjectId next(uint32_t seconds) {
         if (seconds < second_ || (seconds == second_ && made_ > low_mask(counter_bits))) {
             process_++;

@@ -56,6 +56,7 @@ def id_of_rank(db, rank):
 def spellings(kind, text):
     """The id as each type that a driver may send."""
     own = [f"'{text}'::{name}" for name in (kind, "text", "varchar", "char(40)")]
+    own.append(f"'{text}'::{kind}::bytea")
     return [*own, f"'{text}'::ulid::uuid"] if kind == "ulid" else own
 
 
@@ -137,7 +138,7 @@ def test_min_and_max(db, kind):
 def test_joins(db, kind, method):
     db.execute("CREATE INDEX ON ids (id)")
     allow_only(db, [method], JOINS)
-    for other in [kind, "text"] + ["uuid"] * (kind == "ulid"):
+    for other in [kind, "text", "bytea"] + ["uuid"] * (kind == "ulid"):
         db.execute(f"CREATE TABLE few AS SELECT id::{other}, rank FROM ids WHERE rank % 40 = 0")
         for condition in ("ids.id = few.id", "few.id = ids.id"):
             query = f"SELECT ids.rank = few.rank FROM ids JOIN few ON {condition}"
@@ -217,6 +218,27 @@ def test_a_text_column_converts_with_one_alter(db, kind, string):
     db.execute("INSERT INTO old SELECT lower(id::text), rank FROM ids")
     db.execute(f"ALTER TABLE old ALTER id TYPE {kind}; INSERT INTO old DEFAULT VALUES")
     assert value(db, "SELECT count(*) FROM old JOIN ids USING (id, rank)") == ROWS
+
+
+def test_a_bytea_column_converts_both_ways(db, kind):
+    db.execute("CREATE TABLE old (id bytea PRIMARY KEY, rank integer); INSERT INTO old TABLE ids")
+    assert column(db, "SELECT rank FROM old ORDER BY id") == list(range(1, ROWS + 1))
+    hexadecimal = "replace(id::uuid::text, '-', '')" if kind == "ulid" else "id::text"
+    assert value(db, f"SELECT bool_and(id::bytea = decode({hexadecimal}, 'hex')) FROM ids")
+    db.execute(f"ALTER TABLE old ALTER id TYPE {kind}")
+    assert value(db, "SELECT count(*) FROM old JOIN ids USING (id, rank)") == ROWS
+
+
+@pytest.mark.parametrize("size", [0, 11, 13, 15, 17, 26, 100_000])
+def test_bytea_of_the_wrong_size_is_refused(db, kind, size):
+    for query in ("INSERT INTO ids VALUES (%s)", "SELECT FROM ids WHERE id = %s"):
+        with pytest.raises(psycopg.errors.InvalidBinaryRepresentation, match=f"is {size} bytes"):
+            db.execute(query, [bytes(size)])
+
+
+def test_comparisons_of_bytea_are_unchanged(db):
+    db.execute("CREATE DOMAIN blob AS bytea")
+    assert value(db, "SELECT 'a'::blob = 'a' AND 'a'::blob < 'b'::bytea AND 'a' = 'a'::bytea")
 
 
 def test_input_errors_are_soft_from_16_on(db, kind):

@@ -27,6 +27,8 @@ int character_detail(std::string_view input, const char *at) {
 int cause_detail(std::string_view input, ParseStatus status) {
     switch (status.problem) {
     case ParseStatus::length:
+        if (trim(input).empty())
+            return errdetail("It is blank. A missing id must be NULL.");
         return errdetail("Its length is %zu digits, but must be %zu.", status.digits,
                          status.wanted);
     case ParseStatus::character:
@@ -35,6 +37,8 @@ int cause_detail(std::string_view input, ParseStatus status) {
         return errdetail("The value overflows 128 bits: its first character must be 0 to 7.");
     case ParseStatus::unclosed:
         return errdetail("It does not end with the closing bracket or quote.");
+    case ParseStatus::json_form:
+        return errdetail("A JSON object must have the form {\"$oid\": \"...\"}.");
     case ParseStatus::none:
         break;
     }

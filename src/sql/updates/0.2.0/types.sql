@@ -1,0 +1,1 @@
+\ir ../../id_bytes.sql
