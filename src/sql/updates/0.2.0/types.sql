@@ -1,1 +1,2 @@
+\ir ../../clashes.sql
 \ir ../../id_bytes.sql
