@@ -8,6 +8,8 @@ CREATE FUNCTION uuid_v7_time(id uuid) RETURNS timestamptz
     AS 'MODULE_PATHNAME', 'uuidx_uuid_v7_time' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION uuid_v7_time(uuid) IS 'time of the version 7 UUID, or null for another version';
 
+\ir uuid_v7_text.sql
+
 CREATE FUNCTION uuid_v7_min(t timestamptz) RETURNS uuid
     AS 'MODULE_PATHNAME', 'uuidx_uuid_v7_min' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION uuid_v7_min(timestamptz) IS 'lowest version 7 UUID of that millisecond';

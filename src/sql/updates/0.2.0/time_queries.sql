@@ -1,0 +1,1 @@
+\ir ../../uuid_v7_text.sql
