@@ -16,32 +16,49 @@ inline constexpr auto base32_pairs = [] {
     return pairs;
 }();
 
-// Writes ulid_length characters and no terminator.
-inline void format_ulid(Id128 id, char *out) {
+enum class LetterCase : uint8_t { upper, lower };
+
+// Writes the number as `length` digits, with no terminator.
+template <size_t length, LetterCase letters>
+void format_base32(Id128 id, char *out) {
+    // This bit makes an ASCII letter lower case, and every decimal digit has it already.
+    constexpr uint16_t case_bits = letters == LetterCase::lower ? 0x2020 : 0;
 #pragma GCC unroll 13
-    for (size_t end = ulid_length; end > 0; end -= 2) {
-        std::memcpy(out + end - 2, base32_pairs[id.low & 1023].data(), 2);
+    for (size_t end = length; end >= 2; end -= 2) {
+        const uint16_t pair = std::bit_cast<uint16_t>(base32_pairs[id.low & 1023]) | case_bits;
+        std::memcpy(out + end - 2, &pair, 2);
         id = {id.high >> 10, id.high << 54 | id.low >> 10};
     }
+    if (length % 2 == 1)
+        out[0] = static_cast<char>(base32.digit(id.low & 31) | case_bits);
 }
 
-// The 26 digits alone, in either letter case.
+// Writes ulid_length characters and no terminator.
+inline void format_ulid(Id128 id, char *out) {
+    format_base32<ulid_length, LetterCase::upper>(id, out);
+}
+
+// Exactly `length` digits, in either letter case.
+template <size_t length = ulid_length>
 constexpr ParseStatus parse_base32(std::string_view text, Id128 &id) {
-    if (text.size() != ulid_length)
-        return base32.fault(text, ulid_length);
-    Id128 bits{};
+    if (text.size() != length)
+        return base32.fault(text, length);
+    // Each part has 60 bits, counted from the right. Shifting three words side by side is faster
+    // than shifting one long number.
+    std::array<uint64_t, 3> parts{};
     uint8_t seen = 0;
 #pragma GCC unroll 26
-    for (size_t i = 0; i < ulid_length; i++) {
+    for (size_t i = 0; i < length; i++) {
         const uint8_t value = base32.value(text[i]);
         seen |= value;
-        bits = {bits.high << 5 | bits.low >> 59, bits.low << 5 | value};
+        uint64_t &part = parts[(length - 1 - i) / 12];
+        part = part << 5 | value;
     }
     if (seen & Alphabet::invalid)
-        return base32.fault(text, ulid_length);
-    id = bits;
+        return base32.fault(text, length);
+    id = {parts[2] << 56 | parts[1] >> 4, parts[1] << 60 | parts[0]};
     // 26 digits hold 130 bits.
-    return {base32.value(text[0]) > 7 ? ParseStatus::overflow : ParseStatus::none};
+    return {parts[2] > 0xff ? ParseStatus::overflow : ParseStatus::none};
 }
 
 // Whether the text is meant as a UUID, well formed or not, so that an error blames the right thing.
@@ -53,9 +70,13 @@ constexpr bool looks_like_uuid(std::string_view text) {
                                  : text[0] == '{' || (digits >= 4 && text[digits] == '-');
 }
 
-// A ULID in its own spelling or a UUID's, with any spaces around it.
+// A ULID in its own spelling, a UUID's or a bytea's, with any spaces around it.
 constexpr ParseStatus parse_ulid(std::string_view text, Id128 &id) {
     text = trim(text);
+    if (strip_bytea_prefix(text))
+        return text.size() == 32 && hexadecimal.leading_digits(text) == 32
+                   ? parse_uuid(text, id)
+                   : hexadecimal.fault(text, 32);
     return looks_like_uuid(text) ? parse_uuid(text, id) : parse_base32(text, id);
 }
 

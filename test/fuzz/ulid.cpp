@@ -6,8 +6,8 @@ using namespace uuidx;
 
 void check(std::string_view input) {
     static const std::string uuid = "(?:[0-9a-f]{4}-?){7}[0-9a-f]{4}";
-    static const std::regex valid =
-        grammar("([0-7][0-9a-hjkmnp-tv-z]{25})|(" + uuid + ")|\\{(" + uuid + ")\\}");
+    static const std::regex valid = grammar("([0-7][0-9a-hjkmnp-tv-z]{25})|(" + uuid + ")|\\{(" +
+                                            uuid + ")\\}|\\\\x([0-9a-f]{32})");
 
     Id128 id{};
     const Match match = check_verdict(input, parse_ulid(input, id), valid);
@@ -19,7 +19,7 @@ void check(std::string_view input) {
         format_ulid(id, text.data());
         assert(lower(text) == lower(match[1]));
     } else {
-        std::string digits = match[2].str() + match[3].str();
+        std::string digits = match[2].str() + match[3].str() + match[4].str();
         std::erase(digits, '-');
         assert(id.high == std::stoull(digits.substr(0, 16), nullptr, 16));
         assert(id.low == std::stoull(digits.substr(16), nullptr, 16));
