@@ -13,6 +13,11 @@ SELECT id, reading.* FROM unnest(ARRAY[
     '01FWHE4YDGFK1SHH6W1G60EECF', 'ObjectId("507f1f77bcf86cd799439011")',
     '507112771111111199439011']) AS id, uuidx_inspect(id) AS reading;
 
+-- TypeIDs of a version 7 UUID, of a version 4 UUID and of a ULID from elsewhere.
+SELECT id, reading.* FROM unnest(ARRAY[
+    ' user_01fwhe4ydgfk1shh6w1g60eecf ', 'line_item_4hj44femph8cg9qb7r8zdm2j58',
+    'user_01aryz6s41tsv4rrffq69g5fav']) AS id, uuidx_inspect(id) AS reading;
+
 -- A number has many readings. Those in the future are left out, so look at older ones only.
 SELECT * FROM uuidx_inspect('175928847299117063') WHERE time < '2025-01-01';
 SELECT count(*) FROM uuidx_inspect('9000000000000000000') WHERE kind IN ('snowflake', 'unique_rowid');
@@ -28,5 +33,6 @@ WHERE kind = made_as;
 
 -- Not ids.
 SELECT id, reading.* FROM unnest(ARRAY['', 'cat', '42', '1000000', '-175928847299117063',
-    '1.7592884729911706e17', '99999999999999999999', '80000000000000000000000000', NULL]) AS id,
+    '1.7592884729911706e17', '99999999999999999999', '80000000000000000000000000', NULL,
+    'user_', '_01fwhe4ydgfk1shh6w1g60eecf', 'ord_3v0q8hz2m7k1d']) AS id,
     uuidx_inspect(id) AS reading;

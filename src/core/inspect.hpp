@@ -5,7 +5,7 @@
 
 #include "core/id_time.hpp"
 #include "core/rowid.hpp"
-#include "core/ulid.hpp"
+#include "core/typeid.hpp"
 
 namespace uuidx {
 
@@ -23,8 +23,8 @@ constexpr bool is_plausible(int64_t unix_ms, int64_t epoch_ms, Instant now) {
     return unix_ms >= epoch_ms + hour_ms && unix_ms <= now.unix_ms() + 24 * hour_ms;
 }
 
-constexpr Reading read_uuid(Id128 id) {
-    Reading reading{"uuid", uuid_version(id)};
+constexpr Reading read_uuid(const char *kind, Id128 id) {
+    Reading reading{kind, uuid_version(id)};
     const uint64_t first = id.high >> 32, second = id.high >> 16 & 0xffff, third = id.high & 0xfff;
     if (const int version = reading.version.value_or(0); version == 1 || version == 6) {
         // Units of 100 ns since 1582-10-15. Version 1 has their three parts in reverse order.
@@ -38,16 +38,25 @@ constexpr Reading read_uuid(Id128 id) {
     return reading;
 }
 
-// The bits are read as they are spelled, and the other way too where that may tell more.
+constexpr Reading read_ulid(Id128 id) {
+    return {"ulid", {}, *unix_ms_of(UlidKind{}, id) * 1000};
+}
+
+// A ULID may be a version 7 UUID as well.
 template <typename Emit>
-void inspect_bits(Id128 id, bool spelled_as_uuid, Instant now, Emit emit) {
+void inspect_ulid(Id128 id, Emit emit) {
+    emit(read_ulid(id));
+    if (uuid_version(id) == 7)
+        emit(read_uuid("uuid", id));
+}
+
+// A UUID or a TypeID of another version than 7 may hold a ULID.
+template <typename Emit>
+void inspect_uuid(const char *kind, Id128 id, Instant now, Emit emit) {
     constexpr int64_t year_2010_ms = 1'262'304'000'000; // before the first ULID was made
-    const int64_t ms = *unix_ms_of(UlidKind{}, id);
-    const Reading uuid = read_uuid(id), ulid{"ulid", {}, ms * 1000};
-    emit(spelled_as_uuid ? uuid : ulid);
-    if (spelled_as_uuid ? uuid.version != 7 && is_plausible(ms, year_2010_ms, now)
-                        : uuid.version == 7)
-        emit(spelled_as_uuid ? ulid : uuid);
+    emit(read_uuid(kind, id));
+    if (uuid_version(id) != 7 && is_plausible(*unix_ms_of(UlidKind{}, id), year_2010_ms, now))
+        emit(read_ulid(id));
 }
 
 template <typename Emit>
@@ -76,10 +85,14 @@ template <typename Emit>
 void inspect(std::string_view text, Instant now, Emit emit) {
     text = trim(text);
     if (Id128 id; parse_base32(text, id).ok())
-        inspect_bits(id, false, now, emit);
+        inspect_ulid(id, emit);
+
+    // Without a prefix, a TypeID is spelled as a ULID is.
+    if (TypeId typed; parse_typeid(text, typed).ok() && !typed.prefix.empty())
+        inspect_uuid("typeid", typed.id, now, emit);
 
     if (Id128 id; parse_uuid_or_urn(text, id).ok())
-        inspect_bits(id, true, now, emit);
+        inspect_uuid("uuid", id, now, emit);
 
     if (ObjectId id; parse_objectid(text, id).ok())
         emit(Reading{"objectid", {}, *unix_ms_of(ObjectIdKind{}, id) * 1000, id.rest >> 24});

@@ -10,13 +10,13 @@ run: $(FUZZERS)
 
 $(FUZZERS): %: $(BUILD)/%
 	@mkdir -p $<.corpus
-	$< -max_total_time=$(SECONDS) -max_len=64 -dict=test/fuzz/ids.dict -verbosity=0 \
+	$< -max_total_time=$(SECONDS) -max_len=100 -dict=test/fuzz/ids.dict -verbosity=0 \
 		-artifact_prefix=$<. $<.corpus >$<.log 2>&1 || { cat $<.log; exit 1; }
 	@echo "$@: no failure in $(SECONDS) s"
 
 $(BUILD)/%: test/fuzz/%.cpp
 	@mkdir -p $(@D)
-	clang++ $(FLAGS) -MMD -MP -o $@ $<
+	clang++ $(FLAGS) -MMD -MP -o $@ $< -lsodium
 
 -include $(FUZZERS:%=$(BUILD)/%.d)
 .PHONY: run $(FUZZERS)
