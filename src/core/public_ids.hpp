@@ -1,21 +1,16 @@
-// The keyed, reversible mapping between stored ids and public ones, which are version 4 UUIDs.
+// The keyed, reversible mappings between stored ids and public ones. A masked id is a version 4
+// UUID, and an encoded id is a prefix and digits of base 32.
 //
-// Users publish its results, so it can never change. docs/public-ids.md specifies it.
+// Users publish the results, so the mappings can never change. docs/public-ids-spec.md specifies
+// them.
 #pragma once
 
-#include <array>
 #include <optional>
-#include <span>
-#include <string_view>
 
-#include <sodium.h>
-
-#include "core/uuid.hpp"
+#include "core/feistel.hpp"
+#include "core/typeid.hpp"
 
 namespace uuidx {
-
-constexpr size_t secret_size = 32;
-using Secret = std::span<const uint8_t, secret_size>;
 
 // The 122 bits of a UUID that are neither version nor variant, in their order, cut in the middle.
 struct FreeBits {
@@ -38,55 +33,7 @@ struct FreeBits {
     }
 };
 
-// A permutation of FreeBits: a balanced Feistel network on SipHash-2-4, with a key for each round.
-class Feistel {
-public:
-    Feistel(Secret secret, std::string_view label) {
-        for (uint8_t round = 0; round < rounds; round++) {
-            crypto_auth_hmacsha256_state state;
-            std::array<uint8_t, crypto_auth_hmacsha256_BYTES> digest;
-            crypto_auth_hmacsha256_init(&state, secret.data(), secret.size());
-            crypto_auth_hmacsha256_update(&state, reinterpret_cast<const uint8_t *>(label.data()),
-                                          label.size());
-            crypto_auth_hmacsha256_update(&state, &round, 1);
-            crypto_auth_hmacsha256_final(&state, digest.data());
-            std::memcpy(keys_[round].data(), digest.data(), keys_[round].size());
-        }
-    }
-
-    FreeBits forward(FreeBits bits) const {
-        for (int round = 0; round < rounds; round++)
-            bits = {bits.right, bits.left ^ scramble(round, bits.right)};
-        return bits;
-    }
-
-    FreeBits backward(FreeBits bits) const {
-        for (int round = rounds - 1; round >= 0; round--)
-            bits = {bits.right ^ scramble(round, bits.left), bits.left};
-        return bits;
-    }
-
-private:
-    static constexpr int rounds = 8;
-
-    // SipHash reads and writes its words little-endian.
-    static constexpr uint64_t little_endian(uint64_t word) {
-        return std::endian::native == std::endian::little ? word : __builtin_bswap64(word);
-    }
-
-    uint64_t scramble(int round, uint64_t half) const {
-        const uint64_t message = little_endian(half);
-        uint64_t hash;
-        crypto_shorthash_siphash24(reinterpret_cast<uint8_t *>(&hash),
-                                   reinterpret_cast<const uint8_t *>(&message), sizeof message,
-                                   keys_[round].data());
-        return little_endian(hash) & low_mask(FreeBits::half);
-    }
-
-    std::array<std::array<uint8_t, crypto_shorthash_siphash24_KEYBYTES>, rounds> keys_;
-};
-
-// The two mappings of one secret. Each function gives nothing for an id outside its domain.
+// Masks and unmasks with one secret. Each function gives nothing for an id outside its domain.
 class MaskingKey {
 public:
     explicit MaskingKey(Secret secret)
@@ -107,8 +54,8 @@ public:
     // A bigint fills the low 64 bits. The 58 zeros above them tell a real id from a made-up one.
     Id128 mask_bigint(int64_t id) const {
         const auto word = static_cast<uint64_t>(id);
-        return bigints_.forward({word >> FreeBits::half, word & low_mask(FreeBits::half)})
-            .as_uuid(public_version);
+        const FreeBits bits{word >> FreeBits::half, word & low_mask(FreeBits::half)};
+        return bigints_.forward(bits).as_uuid(public_version);
     }
 
     std::optional<int64_t> unmask_bigint(Id128 id) const {
@@ -127,6 +74,79 @@ private:
 
     Feistel uuids_;
     Feistel bigints_;
+};
+
+// What one secret contributes to encoded ids, whatever their prefix.
+struct EncodingKey {
+    explicit EncodingKey(Secret secret)
+        : uuids(secret, "uuidx encode uuid"), bigints(secret, "uuidx encode bigint") {}
+
+    Feistel uuids;
+    Feistel bigints;
+};
+
+// Encodes and decodes with one secret and one prefix. Decoding takes either letter case.
+class Encoding {
+public:
+    static constexpr size_t bigint_digits = 13;
+
+    Encoding() = default;
+
+    // The prefix must be valid.
+    Encoding(const EncodingKey &key, std::string_view prefix)
+        : uuids_(key.uuids.tweaked(prefix)), bigints_(key.bigints.tweaked(prefix)),
+          prefix_length_(prefix.size()) {
+        std::copy(prefix.begin(), prefix.end(), prefix_.begin());
+    }
+
+    std::string_view prefix() const { return {prefix_.data(), prefix_length_}; }
+
+    // Each writes at most max_typeid_length characters and no terminator, and returns how many.
+    size_t encode(Id128 id, char *out) const {
+        const auto bits = uuids_.forward(Halves<64>{id.high, id.low});
+        return format_prefixed<ulid_length>(prefix(), {bits.left, bits.right}, out);
+    }
+
+    size_t encode(int64_t id, char *out) const {
+        const uint64_t word = join(bigints_.forward(split(static_cast<uint64_t>(id))));
+        return format_prefixed<bigint_digits>(prefix(), {0, word}, out);
+    }
+
+    std::optional<Id128> decode(std::string_view text) const {
+        Id128 id;
+        if (!remove_prefix(text) || !parse_base32(text, id).ok())
+            return std::nullopt;
+        const auto bits = uuids_.backward(Halves<64>{id.high, id.low});
+        return Id128{bits.left, bits.right};
+    }
+
+    std::optional<int64_t> decode_bigint(std::string_view text) const {
+        Id128 id;
+        // 13 digits hold 65 bits.
+        if (!remove_prefix(text) || !parse_base32<bigint_digits>(text, id).ok() || id.high != 0)
+            return std::nullopt;
+        return static_cast<int64_t>(join(bigints_.backward(split(id.low))));
+    }
+
+private:
+    static constexpr Halves<32> split(uint64_t word) { return {word >> 32, word & UINT32_MAX}; }
+    static constexpr uint64_t join(Halves<32> bits) { return bits.left << 32 | bits.right; }
+
+    // Takes the prefix and its underscore off the text. False if the text lacks them.
+    bool remove_prefix(std::string_view &text) const {
+        if (prefix_length_ == 0)
+            return true;
+        if (text.size() <= prefix_length_ || text[prefix_length_] != '_' ||
+            !starts_with_word(text, prefix()))
+            return false;
+        text.remove_prefix(prefix_length_ + 1);
+        return true;
+    }
+
+    Feistel uuids_;
+    Feistel bigints_;
+    size_t prefix_length_ = 0;
+    std::array<char, max_prefix_length> prefix_{};
 };
 
 } // namespace uuidx

@@ -1,4 +1,4 @@
--- Public ids: a keyed, reversible mapping from version 7 UUIDs and bigints to version 4 UUIDs.
+-- Public ids: keyed, reversible mappings between stored ids and the ids that an API shows.
 
 CREATE DOMAIN uuidx_internal.key_secret AS pg_catalog.bytea
     CHECK (pg_catalog.octet_length(VALUE) = 32);
@@ -8,27 +8,7 @@ CREATE FUNCTION uuidx_internal.guard_key() RETURNS trigger
     AS 'MODULE_PATHNAME', 'uuidx_guard_key' LANGUAGE C;
 COMMENT ON FUNCTION uuidx_internal.guard_key() IS 'trigger that keeps a key from changing';
 
-CREATE FUNCTION uuidx_internal.create_empty_key(quoted_name text) RETURNS void
-    LANGUAGE plpgsql STRICT SET search_path = pg_catalog, pg_temp
-AS $$
-BEGIN
-    -- Row security with no policy hides the row from all but the owner, whatever is granted.
-    EXECUTE format($ddl$
-        CREATE TABLE %1$s (
-            only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
-            secret uuidx_internal.key_secret NOT NULL
-        );
-        ALTER TABLE %1$s ENABLE ROW LEVEL SECURITY;
-        ALTER TABLE %1$s ALTER secret SET STATISTICS 0;
-        CREATE TRIGGER uuidx_guard_key BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON %1$s
-            FOR EACH STATEMENT EXECUTE FUNCTION uuidx_internal.guard_key();
-        ALTER TABLE %1$s ENABLE ALWAYS TRIGGER uuidx_guard_key;
-        COMMENT ON TABLE %1$s IS 'uuidx key for public ids';
-        GRANT ALL ON %1$s TO CURRENT_USER
-    $ddl$, quoted_name);
-END
-$$;
-COMMENT ON FUNCTION uuidx_internal.create_empty_key(text) IS 'creates the table of a key';
+\ir public_ids/protection.sql
 
 -- Not STRICT, and with no default: a secret that is null by mistake must not become a random one.
 CREATE FUNCTION uuidx_create_key(name text) RETURNS regclass
@@ -64,3 +44,6 @@ CREATE FUNCTION uuidx_unmask_bigint(public_id uuid, key regclass) RETURNS bigint
 COMMENT ON FUNCTION uuidx_unmask_bigint(uuid, regclass) IS
     'bigint behind a public id, or NULL if this key did not make it';
 
+\ir public_ids/encoded.sql
+\ir public_ids/typeid.sql
+\ir public_ids/lookups.sql

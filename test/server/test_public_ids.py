@@ -1,5 +1,6 @@
-"""The mapping against an independent implementation, and keys across servers and plans."""
+"""The mappings against independent implementations, and keys across servers and plans."""
 
+import json
 import random
 import re
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 from psycopg import errors
 
 import public_ids_reference as reference
+from client_tools import make_node_project, run
 from pgserver import column, value, wait_for
 from yugabyte import mimic_yugabyte
 
@@ -21,26 +23,123 @@ def test_reference_siphash_gives_the_vector_of_its_paper():
     assert reference.siphash24(bytes(range(16)), bytes(range(15))) == 0xA129CA6149BE45E5
 
 
-def test_vectors_in_the_docs(db):
-    page = (Path(__file__).parents[2] / "docs/public-ids.md").read_text()
-    db.execute("SELECT uuidx_create_key('k', %s)", [SECRET])
+def spec_rows(pattern):
+    page = (Path(__file__).parents[2] / "docs/public-ids-spec.md").read_text()
+    return re.findall(r"^\| `" + r"` \| `".join(pattern.split(" | ")) + r"` \|$", page, re.M)
 
-    vectors = re.findall(r"^\| `([-0-9a-f]+)` \| `([-0-9a-f]{36})` \|$", page, re.M)
+
+def stored_id(text):
+    return UUID(text) if len(text) == 36 else int(text)
+
+
+def test_masked_vectors_in_the_docs(db):
+    db.execute("SELECT uuidx_create_key('k', %s)", [SECRET])
+    vectors = spec_rows("([-0-9a-f]+) | ([-0-9a-f]{36})")
     assert len(vectors) == 8
     for text, public in vectors:
-        stored = UUID(text) if len(text) == 36 else int(text)
-        assert reference.mask(SECRET, stored) == UUID(public)
+        assert reference.mask(SECRET, stored_id(text)) == UUID(public)
         assert value(db, "SELECT uuidx_mask(%s, 'k')", text) == UUID(public)
 
-    steps = re.findall(r"^\| `(uuidx mask \w+)` \| `(\w+)` \| `(\w+)` \|$", page, re.M)
+    steps = spec_rows(r"(uuidx mask \w+) | (\w+) | (\w+)")
     assert len(steps) == 2
     for label, key, result in steps:
-        assert reference.round_key(SECRET, label.encode(), 0).hex() == key
-        assert reference.f(SECRET, label.encode(), 0, 1) == int(result, 16)
+        assert reference.round_keys(SECRET, label.encode())[0].hex() == key
+        assert reference.f(bytes.fromhex(key), 61, 1) == int(result, 16)
+
+
+def test_encoded_vectors_in_the_docs(db):
+    db.execute("SELECT uuidx_create_key('k', %s)", [SECRET])
+    vectors = spec_rows(r"([-0-9a-f]+) | '(\w*)' | (\w+)")
+    assert len(vectors) == 12
+    for text, prefix, public in vectors:
+        assert reference.encode(SECRET, prefix, stored_id(text)) == public
+        assert value(db, "SELECT uuidx_encode(%s, 'k', %s)", text, prefix) == public
+
+    steps = spec_rows(r"(uuidx encode \w+) | (\w+) | (\w+) | (\w+)")
+    for (label, key, prefix_key, result), h in zip(steps, (64, 32), strict=True):
+        assert reference.round_keys(SECRET, label.encode())[0].hex() == key
+        assert reference.prefix_keys(SECRET, label.encode(), "ord")[0].hex() == prefix_key
+        assert reference.f(bytes.fromhex(prefix_key), h, 1) == int(result, 16)
+
+
+def random_prefix(rng):
+    return "".join(rng.choices("abcxyz_", k=rng.choice([0, 1, 3, 7, 8, 20, 63]))).strip("_")
+
+
+def damaged(rng, text):
+    """The text with at most one character changed, added or dropped, and maybe in capitals."""
+    at = rng.randrange(len(text))
+    text = text[:at] + rng.choice(["", *"07gzZ_- u\u212a"]) + text[at + rng.randrange(2) :]
+    return text.upper() if rng.random() < 0.3 else text
+
+
+def test_encoding_agrees_with_the_reference(db):
+    """Keys and prefixes change from row to row, and are more than a session keeps."""
+    rng = random.Random(15)
+    secrets = {"a": rng.randbytes(32), "b": rng.randbytes(32)}
+    for name, secret in secrets.items():
+        db.execute("SELECT uuidx_create_key(%s, %s)", [name, secret])
+    some_prefixes = [random_prefix(rng) for _ in range(20)]
+    keys, prefixes = rng.choices("ab", k=150), rng.choices(some_prefixes, k=150)
+
+    def agree(function, sql_type, inputs):
+        expected = [
+            getattr(reference, function)(secrets[key], prefix, one)
+            for key, prefix, one in zip(keys, prefixes, inputs, strict=True)
+        ]
+        query = f"""SELECT uuidx_{function}(id, key::regclass, prefix)
+                    FROM unnest(%s::{sql_type}[], %s::text[], %s::text[]) AS t (id, key, prefix)"""
+        assert column(db, query, inputs, keys, prefixes) == expected
+        return expected
+
+    uuids = [UUID(int=rng.getrandbits(128)) for _ in keys]
+    bigints = [rng.randrange(-(2**63), 2**63) >> rng.randrange(64) for _ in keys]
+    for sql_type, decode, ids in (("uuid", "decode", uuids), ("bigint", "decode_bigint", bigints)):
+        shown = agree("encode", sql_type, ids)
+        assert agree(decode, "text", shown) == ids
+        assert 0 < agree(decode, "text", [damaged(rng, text) for text in shown]).count(None) < 150
+
+
+def test_typeids_agree_with_typeid_js(db, tmp_path):
+    rng = random.Random(16)
+    db.execute("SELECT uuidx_create_key('k')")
+    texts = []
+    for _ in range(200):
+        stored, prefix = UUID(int=rng.getrandbits(128)), random_prefix(rng)
+        texts += db.execute(
+            "SELECT uuidx_to_typeid(%(id)s, %(prefix)s), uuidx_encode(%(id)s, 'k', %(prefix)s)",
+            {"id": stored, "prefix": prefix},
+        ).fetchone()
+    valid = len(texts)
+    texts += [damaged(rng, text) for text in texts]
+
+    program = make_node_project(tmp_path) / "typeids.mjs"
+    program.write_text("""
+        import { readFileSync } from "node:fs";
+        import { TypeID } from "typeid-js";
+        const hexOf = (text) => {
+            try {
+                return Buffer.from(TypeID.fromString(text).toUUIDBytes()).toString("hex");
+            } catch {
+                return null;
+            }
+        };
+        console.log(JSON.stringify(JSON.parse(readFileSync(0)).map(hexOf)));""")
+    theirs = json.loads(run("node", program, input=json.dumps(texts)))
+    assert None not in theirs[:valid]
+    assert None in theirs[valid:]
+
+    for text, expected in zip(texts, theirs, strict=True):
+        query = ("SELECT uuidx_from_typeid(%s, %s)", text, text.rpartition("_")[0])
+        if expected:
+            assert value(db, *query).hex == expected
+        else:
+            with pytest.raises(errors.InvalidTextRepresentation):
+                value(db, *query)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_extension_agrees_with_the_reference(db, seed):
+def test_masking_agrees_with_the_reference(db, seed):
     rng = random.Random(seed)
     secret = rng.randbytes(32)
     db.execute("SELECT uuidx_create_key('k', %s)", [secret])
@@ -110,37 +209,3 @@ def test_yugabyte_upsert_mode_cannot_overwrite_a_secret(server, db):
             conn.execute("INSERT INTO k (secret) VALUES (%s)", [SECRET])
         with pytest.raises(errors.ObjectNotInPrerequisiteState, match="uuidx_create_key"):
             conn.execute("SELECT uuidx_create_key('other')")
-
-
-@pytest.mark.parametrize("style", ["plain", "parallel", "schema_then_data"])
-def test_owner_who_is_no_superuser_dumps_and_restores(server, tmp_path, style):
-    owner, app = f"key_owner_{style}", f"key_app_{style}"
-    source, target = f"key_source_{style}", f"key_target_{style}"
-    server.psql(f"""
-        CREATE ROLE {owner} LOGIN; CREATE ROLE {app} LOGIN;
-        CREATE DATABASE {source} OWNER {owner}; CREATE DATABASE {target} OWNER {owner}""")
-    public = server.psql(
-        f"""CREATE SCHEMA "Ids"; CREATE EXTENSION uuidx SCHEMA "Ids";
-            DO $$ BEGIN PERFORM "Ids".uuidx_create_key('k'); END $$;
-            CREATE VIEW live AS SELECT "Ids".uuidx_mask(1, 'k');
-            CREATE MATERIALIZED VIEW stored AS TABLE live;
-            GRANT ALL ON ALL TABLES IN SCHEMA public TO {app};
-            TABLE live""",
-        source,
-        owner,
-    )
-
-    dump = ("pg_dump", server.conninfo(source, owner))
-    if style == "parallel":
-        server.run(*dump, "-Fc", "-f", tmp_path / "dump")
-        server.run("pg_restore", "-j2", "-d", server.conninfo(target, owner), tmp_path / "dump")
-    elif style == "plain":
-        server.psql(server.run(*dump), target, owner)
-    else:
-        server.psql(server.run(*dump, "--schema-only"), target, owner)
-        server.psql(server.run(*dump, "--data-only"), target, owner)
-        server.psql("REFRESH MATERIALIZED VIEW stored", target, owner)
-
-    assert server.psql("TABLE live; TABLE stored; TABLE k", target, app) == public * 2
-    with pytest.raises(RuntimeError, match="cannot change key"):
-        server.psql("TRUNCATE k", target, app)

@@ -1,15 +1,17 @@
 """Who may use a key, and that using it does not show its secret."""
 
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import psycopg
 import pytest
 from psycopg import errors
 
-from pgserver import column, value
+from pgserver import column, value, wait_for
 
 SECRET = b"0123456789abcdefghijklmnopqrstuv"
 MASK = "SELECT uuidx_mask(1, 'k')"
+ON_KEY = "ON k FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger()"
 
 
 @pytest.fixture
@@ -34,10 +36,12 @@ def assert_denied(conn, query=MASK):
         conn.execute(query)
 
 
-@pytest.mark.parametrize("function", ["uuidx_mask", "uuidx_unmask", "uuidx_unmask_bigint"])
+@pytest.mark.parametrize(
+    "function", ["mask", "unmask", "unmask_bigint", "encode", "decode", "decode_bigint"]
+)
 def test_only_select_gives_the_right(shop, function):
     shop.admin("GRANT INSERT, UPDATE, DELETE, REFERENCES, SELECT (only_row) ON k TO {app}")
-    assert_denied(shop.app, f"SELECT {function}(uuid_v7(), 'k')")
+    assert_denied(shop.app, f"SELECT uuidx_{function}('{shop.public}', 'k')")
 
 
 @pytest.mark.parametrize(
@@ -65,6 +69,59 @@ def test_revoke_reaches_an_open_transaction(shop, grant, revoke):
     assert_denied(shop.app, "SELECT masked()")
 
 
+@pytest.mark.parametrize(
+    "script",
+    [
+        "SELECT {use}; SELECT {wait}; SELECT {use}",
+        "DO $$ BEGIN PERFORM {use}; PERFORM {wait}; PERFORM {use}; END $$",
+    ],
+)
+def test_revoke_reaches_the_next_statement_of_a_query_string(db, shop, script):
+    shop.admin("GRANT SELECT ON k TO {app}")
+    script = script.format(use="uuidx_encode(1, 'k')", wait="pg_advisory_xact_lock(1)")
+    # With warm caches the script opens no catalog, which would make it hear of the revoke.
+    shop.app.execute(script)
+    db.execute("SELECT pg_advisory_lock(1)")
+    with ThreadPoolExecutor() as pool:
+        running = pool.submit(shop.app.execute, script)
+        waiting = "SELECT count(*) FROM pg_locks WHERE pid = %s AND NOT granted"
+        wait_for(lambda: value(db, waiting, shop.app.info.backend_pid), "the script to wait")
+        shop.admin("REVOKE SELECT ON k FROM {app}")
+        db.execute("SELECT pg_advisory_unlock(1)")
+        assert isinstance(running.exception(), errors.InsufficientPrivilege)
+
+
+def test_dropping_what_its_owner_has_takes_cascade(shop):
+    assert_denied(shop.owner, "DROP OWNED BY CURRENT_USER")
+    shop.admin("DROP OWNED BY {app}, {group}")
+    assert value(shop.owner, MASK) == shop.public
+    shop.owner.execute("DROP OWNED BY CURRENT_USER CASCADE")
+    assert value(shop.owner, "SELECT to_regclass('k')") is None
+
+
+def test_dropping_the_extension_with_cascade_removes_the_secret(shop):
+    shop.admin("DROP EXTENSION uuidx CASCADE")
+    assert shop.owner.execute("TABLE k").fetchall() == [(True,)]
+    shop.owner.execute("DROP TABLE k")
+
+
+def test_superuser_who_fills_a_key_does_not_lend_it_rights(db, shop):
+    shop.owner.execute("""
+        SELECT uuidx_drop_key('k', keep_table => true);
+        CREATE TABLE seen (who name);
+        CREATE FUNCTION note() RETURNS trigger LANGUAGE plpgsql
+            AS $$ BEGIN INSERT INTO public.seen VALUES (current_user); RETURN NULL; END $$;
+        CREATE TRIGGER note AFTER INSERT ON k EXECUTE FUNCTION note()""")
+    db.execute("SELECT uuidx_create_key('k')")
+    assert column(db, "TABLE seen") == [shop.owner.info.user]
+
+
+def test_trigger_privilege_still_serves_other_tables(shop):
+    shop.owner.execute("CREATE TABLE t (); GRANT TRIGGER ON t TO PUBLIC")
+    shop.app.execute(f"CREATE TRIGGER mine BEFORE UPDATE {ON_KEY.replace('ON k', 'ON t')}")
+    assert value(shop.app, "SELECT count(*) FROM pg_trigger WHERE tgname = 'mine'") == 1
+
+
 def test_right_is_not_carried_over_to_another_user_of_the_session(shop):
     shop.owner.execute(f"CREATE FUNCTION masked() RETURNS uuid SECURITY DEFINER RETURN ({MASK})")
     assert value(shop.app, "SELECT masked()") == shop.public
@@ -75,7 +132,7 @@ def test_dropped_key_is_gone_in_other_sessions(shop):
     shop.admin("GRANT SELECT ON k TO {app}")
     by_oid = f"""SELECT uuidx_mask(1, {value(shop.app, "SELECT 'k'::regclass::oid")})"""
     assert value(shop.app, by_oid) == shop.public
-    shop.owner.execute("DROP TABLE k")
+    shop.owner.execute("SELECT uuidx_drop_key('k')")
     with pytest.raises(errors.UndefinedTable):
         shop.app.execute(by_oid)
 
@@ -93,11 +150,22 @@ def test_blanket_grant_neither_shows_nor_changes_the_secret(server, shop, grant)
     assert value(shop.app, MASK) == shop.public
 
     shop.app.execute("CREATE VIEW own AS TABLE k")
-    assert column(shop.app, "SELECT secret FROM k UNION ALL SELECT secret FROM own") == []
     assert column(shop.app, "SELECT attname FROM pg_stats WHERE tablename = 'k'") == []
-    info = shop.app.info
-    assert server.psql("COPY k TO STDOUT", info.dbname, info.user) == ""
+    with pytest.raises(RuntimeError, match="permission denied"):
+        server.psql("COPY k TO STDOUT", shop.app.info.dbname, shop.app.info.user)
     for change in (
+        "TABLE k",
+        "TABLE own",
+        # The error must not depend on whether the row passes.
+        "SELECT FROM k WHERE secret < ''",
+        "SELECT uuidx_drop_key('k')",
+        "SELECT uuidx_drop_key('k', keep_table => true)",
+        "SET application_name = 'citus_internal'; TRUNCATE k",
+        f"CREATE TRIGGER spy BEFORE INSERT {ON_KEY}",
+        f"CREATE OR REPLACE TRIGGER uuidx_guard_key BEFORE UPDATE {ON_KEY}",
+        "SET application_name = 'citus_internal';"
+        f"CREATE OR REPLACE TRIGGER uuidx_guard_key BEFORE UPDATE {ON_KEY}",
+        "CREATE POLICY uuidx_hide_key ON k USING (true)",
         "UPDATE k SET secret = sha256('')",
         "DELETE FROM k",
         "TRUNCATE k",

@@ -10,10 +10,22 @@ using namespace uuidx;
 namespace {
 
 // The secret of the published vectors counts up from 0.
-MaskingKey key_counting_from(uint8_t first) {
+template <typename Key = MaskingKey>
+Key key_counting_from(uint8_t first) {
     std::array<uint8_t, secret_size> secret;
     std::iota(secret.begin(), secret.end(), first);
-    return MaskingKey(secret);
+    return Key(secret);
+}
+
+Encoding encoding_with(std::string_view prefix) {
+    return {key_counting_from<EncodingKey>(0), prefix};
+}
+
+template <typename Id>
+std::string encoded(const Encoding &encoding, Id id) {
+    std::string text(max_typeid_length, ' ');
+    text.resize(encoding.encode(id, text.data()));
+    return text;
 }
 
 class PublicIds : public testing::Test {
@@ -89,5 +101,52 @@ TEST_F(PublicIds, LetEachBitFlipEachOtherHalfTheTime) {
         // Six standard deviations.
         for (const int count : flips)
             ASSERT_NEAR(count, trials / 2.0, 48) << "input bit " << in;
+    }
+}
+
+TEST_F(PublicIds, EncodeToThePublishedVectors) {
+    EXPECT_EQ(encoded(encoding_with("ord"), Id128{0x017f22e279b07cc3, 0x98c4dc0c0c07398f}),
+              "ord_7sx1f6jewkdq42vfcbyg2yy3tm");
+    EXPECT_EQ(encoded(encoding_with("ord"), INT64_MIN), "ord_56cfa20fwvzt3");
+    EXPECT_EQ(encoded(encoding_with(""), int64_t{1}), "33p3rsfjghkgd");
+}
+
+TEST_F(PublicIds, DecodeWhatTheyEncodeUnderPrefixesOfEveryLength) {
+    for (size_t length = 0; length <= max_prefix_length; length++) {
+        const Encoding encoding = encoding_with(std::string(length, 'x'));
+        for (int i = 0; i < 64; i++) {
+            const Id128 id{random(), random()};
+            const int64_t number = static_cast<int64_t>(random()) >> i;
+            const std::string text = encoded(encoding, id);
+            ASSERT_EQ(encoding.decode(text), id);
+            ASSERT_EQ(encoding.decode_bigint(encoded(encoding, number)), number);
+            TypeId parsed;
+            ASSERT_TRUE(parse_typeid(text, parsed).ok());
+        }
+    }
+}
+
+// Serial numbers differ in their low bits only, and two tables under one key only in their prefix.
+TEST_F(PublicIds, ShowNeitherNeighboursNorEqualIdsOfOtherPrefixes) {
+    const auto bits = [](const Encoding &encoding, int64_t id) {
+        Id128 shown{};
+        parse_base32<Encoding::bigint_digits>(encoded(encoding, id).substr(4), shown);
+        return shown.low;
+    };
+    const Encoding orders = encoding_with("ord"), other = encoding_with("ore");
+    constexpr int trials = 1024;
+    std::array<int, 64> from_next{}, from_other{};
+    for (int id = 0; id < trials; id++) {
+        const uint64_t next = bits(orders, id) ^ bits(orders, id + 1);
+        const uint64_t twin = bits(orders, id) ^ bits(other, id);
+        for (int bit = 0; bit < 64; bit++) {
+            from_next[bit] += static_cast<int>(next >> bit & 1);
+            from_other[bit] += static_cast<int>(twin >> bit & 1);
+        }
+    }
+    // Six standard deviations.
+    for (int bit = 0; bit < 64; bit++) {
+        ASSERT_NEAR(from_next[bit], trials / 2.0, 96);
+        ASSERT_NEAR(from_other[bit], trials / 2.0, 96);
     }
 }

@@ -1,0 +1,98 @@
+// The exact inverses that the planner puts in place of a filter on a public id; see lookups.cpp.
+//
+// Unlike uuidx_decode() and uuidx_from_typeid(), they take one spelling only and never report bad
+// text, so the lookup finds just the rows that the filter would. They check the caller's right to
+// the key before they look at the value, so the planner's estimates tell other roles nothing.
+#include "pg/compat.hpp"
+
+#include "pg/public_ids/arguments.hpp"
+#include "pg/public_ids/key_cache.hpp"
+
+extern "C" {
+#include "catalog/pg_type.h"
+#include "utils/array.h"
+}
+
+using namespace uuidx;
+
+namespace {
+
+// Each of these checks the arguments after the first, and returns the function from the Datum of a
+// public id to the optional stored id.
+
+template <auto unmask>
+auto masked(FunctionCallInfo fcinfo) {
+    return [&key = masking_key(PG_GETARG_OID(1))](Datum id) {
+        return (key.*unmask)(datum_to_id128(id));
+    };
+}
+
+template <auto decode>
+auto encoded(FunctionCallInfo fcinfo) {
+    return [&encoding = encoding_of(PG_GETARG_OID(1), text_view(PG_GETARG_DATUM(2)))](Datum id) {
+        const std::string_view text = text_view(id);
+        return find_capital(text) ? std::nullopt : (encoding.*decode)(text);
+    };
+}
+
+auto typed(FunctionCallInfo fcinfo) {
+    const std::string_view prefix = text_view(PG_GETARG_DATUM(1));
+    require_valid_prefix(prefix);
+    return [prefix](Datum id) -> std::optional<Id128> {
+        if (TypeId parsed; parse_typeid(text_view(id), parsed).ok() && parsed.prefix == prefix)
+            return parsed.id;
+        return std::nullopt;
+    };
+}
+
+template <typename Inverse>
+Datum find_one(FunctionCallInfo fcinfo, Inverse inverse) {
+    return id_or_null(fcinfo, inverse(PG_GETARG_DATUM(0)));
+}
+
+template <typename Inverse>
+Datum find_all(FunctionCallInfo fcinfo, Inverse inverse, Oid result_type) {
+    ArrayIterator values = array_create_iterator(PG_GETARG_ARRAYTYPE_P(0), 0, nullptr);
+    ArrayBuildState *ids = initArrayResult(result_type, CurrentMemoryContext, false);
+    Datum value;
+    for (bool is_null; array_iterate(values, &value, &is_null);) {
+        CHECK_FOR_INTERRUPTS();
+        if (const auto id = is_null ? std::nullopt : inverse(value))
+            accumArrayResult(ids, id_datum(*id), false, result_type, CurrentMemoryContext);
+    }
+    return makeArrayResult(ids, CurrentMemoryContext);
+}
+
+} // namespace
+
+SQL_FUNCTION(uuidx_find_masked_uuids) {
+    return find_all(fcinfo, masked<&MaskingKey::unmask>(fcinfo), UUIDOID);
+}
+
+SQL_FUNCTION(uuidx_find_masked_bigints) {
+    return find_all(fcinfo, masked<&MaskingKey::unmask_bigint>(fcinfo), INT8OID);
+}
+
+SQL_FUNCTION(uuidx_find_encoded_uuid) {
+    return find_one(fcinfo, encoded<&Encoding::decode>(fcinfo));
+}
+
+SQL_FUNCTION(uuidx_find_encoded_uuids) {
+    return find_all(fcinfo, encoded<&Encoding::decode>(fcinfo), UUIDOID);
+}
+
+SQL_FUNCTION(uuidx_find_encoded_bigint) {
+    return find_one(fcinfo, encoded<&Encoding::decode_bigint>(fcinfo));
+}
+
+SQL_FUNCTION(uuidx_find_encoded_bigints) {
+    return find_all(fcinfo, encoded<&Encoding::decode_bigint>(fcinfo), INT8OID);
+}
+
+SQL_FUNCTION(uuidx_find_typeid) {
+    return find_one(fcinfo, typed(fcinfo));
+}
+
+SQL_FUNCTION(uuidx_find_typeids) {
+    return find_all(fcinfo, typed(fcinfo), UUIDOID);
+}

@@ -1,0 +1,291 @@
+// What keeps a key's secret from being lost or shown by an ordinary command.
+//
+// Three things protect a key. Its trigger refuses UPDATE, DELETE and TRUNCATE. Its row security
+// policy refuses every reader but the owner. Two event triggers refuse the DDL that would destroy
+// the secret or remove the other two. They look only at the tables that a command names, and pass
+// over an ordinary table after one lookup in the catalog cache.
+//
+// They guard against the slips of an owner and of the owner's tools, not against an owner who means
+// to lose the secret. So they look names up without a lock, and believe what a session's settings
+// say about it. The checks against other roles do neither.
+#include "pg/compat.hpp"
+
+#include "pg/owner.hpp"
+#include "pg/platforms/citus.hpp"
+#include "pg/platforms/yugabyte.hpp"
+#include "pg/public_ids/key_table.hpp"
+
+extern "C" {
+#include "access/htup_details.h"
+#include "access/table.h"
+#include "catalog/dependency.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_depend.h"
+#include "catalog/pg_policy.h"
+#include "catalog/pg_type.h"
+#include "commands/event_trigger.h"
+#include "commands/policy.h"
+#include "commands/trigger.h"
+#include "executor/spi.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/fmgroids.h"
+#include "utils/guc.h"
+#include "utils/inval.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
+#include "utils/syscache.h"
+}
+
+using namespace uuidx;
+
+namespace {
+
+constexpr std::string_view policy_name = "uuidx_hide_key";
+
+[[noreturn]] void refuse(const char *action, Oid key) {
+    ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+            errmsg("cannot %s key \"%s\"", action, get_rel_name(key)),
+            errdetail("Public ids lead to their rows only while its secret is kept."),
+            errhint("Its owner can remove it with uuidx_drop_key(). To keep migration tools away "
+                    "from it, move it to a schema that is not on their search path."));
+}
+
+// Citus drops and truncates the copies of a key on other nodes through sessions of its own, after
+// the node that the user talks to has allowed the command.
+bool may_remove_secret() {
+    return is_dropping_key() || citus::is_internal_session();
+}
+
+// Every script of pg_dump and pg_restore begins by making these two settings.
+bool is_restoring() {
+    return !check_function_bodies && namespace_search_path[0] == '\0';
+}
+
+Oid table_named(const RangeVar *name) {
+    return RangeVarGetRelid(name, NoLock, true);
+}
+
+bool is_key(Oid table) {
+    return key_trigger_name(table) != nullptr;
+}
+
+// CREATE TABLE AS copies a column without its NOT NULL, so an owner's copy of a secret differs.
+bool is_shaped_like_key(Oid table) {
+    return has_secret_column(table) &&
+           reinterpret_cast<Form_pg_attribute>(
+               GETSTRUCT(SearchSysCacheCopyAttName(table, secret_column)))
+               ->attnotnull;
+}
+
+// The first table that has a key's column and passes the test, or InvalidOid.
+template <typename Test>
+Oid find_table_with_secret(Test test) {
+    ScanKeyData keys[2];
+    ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
+                ObjectIdGetDatum(TypeRelationId));
+    ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
+                ObjectIdGetDatum(secret_type()));
+    Relation catalog = table_open(DependRelationId, AccessShareLock);
+    SysScanDesc scan = systable_beginscan(catalog, DependReferenceIndexId, true, nullptr, 2, keys);
+    Oid found = InvalidOid;
+    for (HeapTuple row; !OidIsValid(found) && (row = systable_getnext(scan));) {
+        const auto *user = reinterpret_cast<Form_pg_depend>(GETSTRUCT(row));
+        if (user->classid == RelationRelationId && has_secret_column(user->objid) &&
+            test(user->objid))
+            found = user->objid;
+    }
+    systable_endscan(scan);
+    table_close(catalog, AccessShareLock);
+    return found;
+}
+
+// pg_restore --clean drops a key's policy and trigger first. What it drops next is no longer a key.
+void check_drop(const DropStmt &statement) {
+    for (const ListCell &object : cells(statement.objects)) {
+        List *name = static_cast<List *>(object.ptr_value);
+        if (statement.removeType == OBJECT_TABLE) {
+            if (const Oid table = table_named(makeRangeVarFromNameList(name)); is_key(table))
+                refuse("drop", table);
+            continue;
+        }
+
+        List *table_name = list_delete_last(list_copy(name));
+        const Oid table = table_named(makeRangeVarFromNameList(table_name));
+        const char *trigger = key_trigger_name(table);
+        if (trigger && !is_restoring() &&
+            (statement.removeType == OBJECT_POLICY ? policy_name : trigger) == strVal(llast(name)))
+            refuse("unprotect", table);
+    }
+}
+
+void check_drop_owned(const DropOwnedStmt &statement) {
+    if (statement.behavior == DROP_CASCADE)
+        return;
+    for (const ListCell &role : cells(statement.roles)) {
+        const Oid owner = get_rolespec_oid(static_cast<RoleSpec *>(role.ptr_value), false);
+        if (const Oid key = find_table_with_secret(
+                [owner](Oid table) { return owner_of(table) == owner && is_key(table); }))
+            refuse("drop", key);
+    }
+}
+
+// What the part of ALTER TABLE would do to a key, or null if it is harmless.
+const char *harm_of(const AlterTableCmd &command) {
+    switch (command.subtype) {
+    case AT_DropColumn:
+    case AT_AlterColumnType:
+        return strcmp(command.name, secret_column) == 0 ? "change" : nullptr;
+    case AT_DisableRowSecurity:
+    case AT_SetUnLogged: // a crash would empty it
+    case AT_AddInherit:  // DELETE on the parent would not fire the key's trigger
+    case AT_AddOf:       // DROP TYPE would take it along
+        return "unprotect";
+    default:
+        return nullptr;
+    }
+}
+
+void check_alter_table(const AlterTableStmt &statement) {
+    for (const ListCell &cell : cells(statement.cmds)) {
+        const auto &command = *static_cast<AlterTableCmd *>(cell.ptr_value);
+        const bool attaches = command.subtype == AT_AttachPartition;
+        const char *harm = attaches ? "unprotect" : harm_of(command);
+        if (harm == nullptr)
+            continue;
+        const Oid table =
+            table_named(attaches ? castNode(PartitionCmd, command.def)->name : statement.relation);
+        if (is_key(table))
+            refuse(harm, table);
+    }
+}
+
+void check_rename(const RenameStmt &statement) {
+    if (statement.renameType == OBJECT_COLUMN && strcmp(statement.subname, secret_column) == 0)
+        if (const Oid table = table_named(statement.relation); is_key(table))
+            refuse("unprotect", table);
+}
+
+void check_replace_trigger(const CreateTrigStmt &statement) {
+    if (!statement.replace)
+        return;
+    const Oid table = table_named(statement.relation);
+    if (const char *name = key_trigger_name(table); name && strcmp(name, statement.trigname) == 0)
+        refuse("unprotect", table);
+}
+
+void refuse_harm(Node *statement) {
+    if (IsA(statement, DropStmt))
+        check_drop(*castNode(DropStmt, statement));
+    else if (IsA(statement, DropOwnedStmt))
+        check_drop_owned(*castNode(DropOwnedStmt, statement));
+    else if (IsA(statement, AlterTableStmt))
+        check_alter_table(*castNode(AlterTableStmt, statement));
+    else if (IsA(statement, RenameStmt))
+        check_rename(*castNode(RenameStmt, statement));
+    else if (IsA(statement, CreateTrigStmt))
+        check_replace_trigger(*castNode(CreateTrigStmt, statement));
+}
+
+// A restore creates the policy that the table has had since its CREATE TABLE. Make room for it.
+void drop_policy_for_restore(const CreatePolicyStmt &statement) {
+    if (statement.policy_name != policy_name)
+        return;
+    const Oid table = table_named(statement.table);
+    if (!has_secret_column(table) || !caller_owns(table))
+        return;
+    LockRelationOid(table, AccessExclusiveLock);
+    const ObjectAddress policy{PolicyRelationId,
+                               get_relation_policy_oid(table, statement.policy_name, true), 0};
+    if (OidIsValid(policy.objectId))
+        performDeletion(&policy, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+}
+
+void protect(Oid table) {
+    SPI_connect();
+    SPI_execute(psprintf("SELECT uuidx_internal.protect_key('%u'::pg_catalog.regclass)", table),
+                false, 0);
+    SPI_finish();
+}
+
+// The TRIGGER privilege would let its holder replace the key's trigger, or add one that sees the
+// secret when the key is filled. The table's name could mean another table by now, so ask which one
+// the command changed.
+void require_owner_of_new_trigger() {
+    if (!OidIsValid(find_table_with_secret([](Oid table) { return !caller_owns(table); })))
+        return;
+    SPI_connect();
+    SPI_execute("SELECT t.tgrelid FROM pg_catalog.pg_event_trigger_ddl_commands() AS c "
+                "JOIN pg_catalog.pg_trigger AS t ON t.oid OPERATOR(pg_catalog.=) c.objid",
+                false, 0);
+    for (HeapTuple row : std::span(SPI_tuptable->vals, SPI_processed)) {
+        bool is_null;
+        const Oid table = DatumGetObjectId(SPI_getbinval(row, SPI_tuptable->tupdesc, 1, &is_null));
+        if (has_secret_column(table) && !caller_owns(table))
+            aclcheck_error(ACLCHECK_NOT_OWNER, OBJECT_TABLE, get_rel_name(table));
+    }
+    SPI_finish();
+}
+
+Node *statement_of(FunctionCallInfo fcinfo) {
+    if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+        ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
+                errmsg("function was not called by event trigger manager"));
+    return reinterpret_cast<EventTriggerData *>(fcinfo->context)->parsetree;
+}
+
+} // namespace
+
+SQL_FUNCTION(uuidx_keys_before_ddl) {
+    Node *statement = statement_of(fcinfo);
+    if (IsA(statement, CreatePolicyStmt))
+        drop_policy_for_restore(*castNode(CreatePolicyStmt, statement));
+    else if (!may_remove_secret())
+        refuse_harm(statement);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(uuidx_keys_after_ddl) {
+    Node *statement = statement_of(fcinfo);
+    if (IsA(statement, CreateTrigStmt)) {
+        require_owner_of_new_trigger();
+    } else if (IsA(statement, CreateStmt)) {
+        // A restore loads the secret long before it gets to row security.
+        const Oid table = table_named(castNode(CreateStmt, statement)->relation);
+        if (is_shaped_like_key(table) && caller_owns(table))
+            protect(table);
+    } else if (IsA(statement, AlterTableStmt)) {
+        // Tools disable the triggers of all tables at once. That must not fail, so undo it instead.
+        const Oid table = table_named(castNode(AlterTableStmt, statement)->relation);
+        if (is_key(table) && caller_owns(table))
+            protect(table);
+    }
+    PG_RETURN_VOID();
+}
+
+// Row security does not stop TRUNCATE, nor the owner's slip. The owner may fill an empty key, as a
+// restore does; the primary key refuses a second row.
+SQL_FUNCTION(uuidx_guard_key) {
+    if (!CALLED_AS_TRIGGER(fcinfo))
+        ereport(ERROR, errcode(ERRCODE_E_R_I_E_TRIGGER_PROTOCOL_VIOLATED),
+                errmsg("function \"guard_key\" was not called by trigger manager"));
+    const auto *trigger = reinterpret_cast<TriggerData *>(fcinfo->context);
+    const Oid table = RelationGetRelid(trigger->tg_relation);
+    if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
+        yugabyte::refuse_unsafe_writes("an insert into a key");
+    else if (!TRIGGER_FIRED_BY_TRUNCATE(trigger->tg_event) || !may_remove_secret() ||
+             !caller_owns(table))
+        refuse("change", table);
+
+    // Should the change roll back, this makes the session forget the secret.
+    CacheInvalidateRelcache(trigger->tg_relation);
+    return PointerGetDatum(nullptr);
+}
+
+// The condition of a key's policy. An error, where a false condition would have pg_dump
+// --enable-row-security write an empty key.
+SQL_FUNCTION(uuidx_refuse_to_show_key) {
+    ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
+            errmsg("permission denied to read the secret of a key"),
+            errhint("Read or dump a key as its owner, a superuser or a role with BYPASSRLS."));
+}
