@@ -27,7 +27,22 @@ EXPLAIN (COSTS OFF) SELECT n FROM orders WHERE u >= now() - interval '1 day';
 EXPLAIN (COSTS OFF) SELECT n FROM orders WHERE NOT u < now();
 EXPLAIN (COSTS OFF) SELECT n FROM orders WHERE u >= timestamptz '2024-02-01' AND u < timestamptz '2024-02-02';
 EXPLAIN (COSTS OFF) SELECT n FROM orders WHERE now() - interval '1 day' < l;
+EXPLAIN (COSTS OFF) SELECT n FROM orders WHERE NOT l < now();
 EXPLAIN (COSTS OFF) SELECT n FROM orders WHERE o BETWEEN timestamptz '2024-02-01' AND date '2024-02-02';
+
+-- A filter on the time function is replaced. One on its date is kept for rows near a clock change.
+EXPLAIN (COSTS OFF) SELECT n FROM orders WHERE uuid_v7_time(u) BETWEEN '2024-02-01' AND '2024-02-02';
+EXPLAIN (COSTS OFF) SELECT n FROM orders WHERE ulid_time(l) >= now();
+EXPLAIN (COSTS OFF) SELECT n FROM orders WHERE objectid_time(o)::date = '2024-02-01';
+
+-- The index gives the order of the time. UUIDs of other versions follow, if the limit is not reached.
+EXPLAIN (COSTS OFF) SELECT n FROM orders ORDER BY ulid_time(l) DESC LIMIT 5;
+EXPLAIN (COSTS OFF) SELECT n FROM orders ORDER BY uuid_v7_time(u) LIMIT 5;
+
+-- Any role may call what the planner puts into plans.
+SELECT uuidx_internal.time_edge(now(), 4, 'fortnight', '');
+SELECT uuidx_internal.is_steady(now(), 'Atlantis/Capital');
+SELECT count(*) FROM orders WHERE uuidx_internal.for_branch(ulid_time(l) < '2024-01-02');
 
 -- The time may come from another table.
 CREATE TABLE days AS SELECT generate_series(timestamptz '2024-03-01', '2024-03-03', '1 day') AS day;

@@ -1,6 +1,6 @@
 -- The operators <, <=, >= and > between an id and a timestamptz, either way round.
 --
--- The planner turns each into a comparison of two ids: see src/pg/time_queries/rewrite.cpp.
+-- The planner turns each into a comparison of two ids: see src/pg/planner/pass.cpp.
 
 CREATE FUNCTION uuidx_internal.time_operator_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME', 'uuidx_time_operator_support' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
@@ -10,7 +10,7 @@ COMMENT ON FUNCTION uuidx_internal.time_operator_support(internal) IS
 CREATE FUNCTION uuidx_internal.time_guard_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME', 'uuidx_time_guard_support' LANGUAGE C STABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION uuidx_internal.time_guard_support(internal) IS
-    'planner support for is_v7 and has_bound';
+    'row estimates for is_v7 and is_steady';
 
 CREATE FUNCTION uuidx_internal.is_v7(uuid) RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_is_v7' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
@@ -107,12 +107,6 @@ CREATE FUNCTION uuidx_internal.ulid_bound(timestamptz, integer) RETURNS ulid
 COMMENT ON FUNCTION uuidx_internal.ulid_bound(timestamptz, integer) IS
     'inclusive bound on the ids that compare with a time by a B-tree strategy, or null';
 
-CREATE FUNCTION uuidx_internal.has_bound(ulid, timestamptz, integer) RETURNS boolean
-    AS 'MODULE_PATHNAME', 'uuidx_ulid_has_bound' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
-    SUPPORT uuidx_internal.time_guard_support;
-COMMENT ON FUNCTION uuidx_internal.has_bound(ulid, timestamptz, integer) IS
-    'whether ulid_bound is not null';
-
 CREATE FUNCTION uuidx_internal.time_lt(ulid, timestamptz) RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_ulid_time_lt' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
     SUPPORT uuidx_internal.time_operator_support;
@@ -196,12 +190,6 @@ CREATE FUNCTION uuidx_internal.objectid_bound(timestamptz, integer) RETURNS obje
 COMMENT ON FUNCTION uuidx_internal.objectid_bound(timestamptz, integer) IS
     'inclusive bound on the ids that compare with a time by a B-tree strategy, or null';
 
-CREATE FUNCTION uuidx_internal.has_bound(objectid, timestamptz, integer) RETURNS boolean
-    AS 'MODULE_PATHNAME', 'uuidx_objectid_has_bound' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
-    SUPPORT uuidx_internal.time_guard_support;
-COMMENT ON FUNCTION uuidx_internal.has_bound(objectid, timestamptz, integer) IS
-    'whether objectid_bound is not null';
-
 CREATE FUNCTION uuidx_internal.time_lt(objectid, timestamptz) RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_objectid_time_lt' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
     SUPPORT uuidx_internal.time_operator_support;
@@ -277,3 +265,5 @@ CREATE OPERATOR < (LEFTARG = timestamptz, RIGHTARG = objectid, FUNCTION = uuidx_
     COMMUTATOR = >, NEGATOR = >=, RESTRICT = scalarltsel, JOIN = scalarltjoinsel);
 COMMENT ON OPERATOR < (timestamptz, objectid) IS
     'compares the time of an id with a time, at the resolution of the id';
+
+\ir planner.sql

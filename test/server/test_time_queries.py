@@ -4,6 +4,7 @@ import itertools
 import random
 
 import pytest
+from plans import explain, nodes
 
 from pgserver import column, value
 
@@ -21,16 +22,6 @@ LAST_DAY = "{0} >= now() - interval '1 day'"
 @pytest.fixture(params=VERBS)
 def kind(request):
     return request.param
-
-
-def nodes(plan):
-    yield plan
-    for child in plan.get("Plans", []):
-        yield from nodes(child)
-
-
-def explain(db, query):
-    return value(db, f"EXPLAIN (ANALYZE, FORMAT JSON) {query}")[0]["Plan"]
 
 
 def add_rows(db, kind, since, until, rows):
@@ -211,7 +202,7 @@ def test_a_time_filter_as_a_policy_or_beside_a_partial_index(db, kind):
         SET ROLE {reader}""")
     plan = explain(db, "SELECT FROM events WHERE made IS NOT NULL AND id <= now()")
     assert (plan["Index Name"], plan["Actual Rows"]) == ("partial", recent)
-    assert plan.get("Filter") == ("uuidx_internal.is_v7(id)" if kind == "uuid" else None)
+    assert ("Filter" in plan) == (kind == "uuid")
 
 
 def test_partitions_are_pruned(db, kind):

@@ -43,10 +43,10 @@ Kind kind_of(FunctionCallInfo fcinfo) {
     return {};
 }
 
-// An epoch must leave every snowflake a time that a timestamp can hold.
+// The epoch is the last argument. It must leave every snowflake a time that a timestamp can hold.
 template <>
 SnowflakeKind kind_of(FunctionCallInfo fcinfo) {
-    const int64_t epoch_ms = PG_GETARG_INT64(1);
+    const int64_t epoch_ms = PG_GETARG_INT64(PG_NARGS() - 1);
     if (epoch_ms < to_instant(MIN_TIMESTAMP).unix_ms() ||
         epoch_ms >= to_instant(END_TIMESTAMP).unix_ms() - SnowflakeKind::last_tick)
         ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
@@ -81,20 +81,13 @@ Datum compare(FunctionCallInfo fcinfo, Side side) {
     PG_RETURN_NULL();
 }
 
-// Arguments: time, strategy.
+// Arguments: time, side, and for a snowflake the epoch.
 template <typename Kind>
 Datum bound_of(FunctionCallInfo fcinfo) {
     const auto side = static_cast<Side>(PG_GETARG_INT32(1));
-    if (const auto id = bound(Kind{}, side, time_argument(fcinfo, 0)))
+    if (const auto id = bound(kind_of<Kind>(fcinfo), side, time_argument(fcinfo, 0)))
         return to_datum(*id);
     PG_RETURN_NULL();
-}
-
-// Arguments: id, time, strategy.
-template <typename Kind>
-Datum has_bound(FunctionCallInfo fcinfo) {
-    const auto side = static_cast<Side>(PG_GETARG_INT32(2));
-    PG_RETURN_BOOL(bound(Kind{}, side, time_argument(fcinfo, 1)).has_value());
 }
 
 template <typename Kind>
@@ -165,7 +158,6 @@ SQL_FUNCTION(uuidx_ulid_time_le) { return compare<UlidKind>(fcinfo, Side::until)
 SQL_FUNCTION(uuidx_ulid_time_ge) { return compare<UlidKind>(fcinfo, Side::since); }
 SQL_FUNCTION(uuidx_ulid_time_gt) { return compare<UlidKind>(fcinfo, Side::after); }
 SQL_FUNCTION(uuidx_ulid_bound) { return bound_of<UlidKind>(fcinfo); }
-SQL_FUNCTION(uuidx_ulid_has_bound) { return has_bound<UlidKind>(fcinfo); }
 
 SQL_FUNCTION(uuidx_objectid_time) { return time_of<ObjectIdKind>(fcinfo); }
 SQL_FUNCTION(uuidx_objectid_min) { return min_of<ObjectIdKind>(fcinfo); }
@@ -175,9 +167,9 @@ SQL_FUNCTION(uuidx_objectid_time_le) { return compare<ObjectIdKind>(fcinfo, Side
 SQL_FUNCTION(uuidx_objectid_time_ge) { return compare<ObjectIdKind>(fcinfo, Side::since); }
 SQL_FUNCTION(uuidx_objectid_time_gt) { return compare<ObjectIdKind>(fcinfo, Side::after); }
 SQL_FUNCTION(uuidx_objectid_bound) { return bound_of<ObjectIdKind>(fcinfo); }
-SQL_FUNCTION(uuidx_objectid_has_bound) { return has_bound<ObjectIdKind>(fcinfo); }
 
 SQL_FUNCTION(uuidx_snowflake_time) { return time_of<SnowflakeKind>(fcinfo); }
 SQL_FUNCTION(uuidx_snowflake_min) { return min_of<SnowflakeKind>(fcinfo); }
 SQL_FUNCTION(uuidx_snowflake_max) { return max_of<SnowflakeKind>(fcinfo); }
+SQL_FUNCTION(uuidx_snowflake_bound) { return bound_of<SnowflakeKind>(fcinfo); }
 // clang-format on

@@ -10,7 +10,7 @@ extern "C" {
 #include "utils/selfuncs.h"
 }
 
-namespace uuidx {
+namespace uuidx::planner {
 
 struct Range {
     Position low = 0;
@@ -20,16 +20,17 @@ struct Range {
 class IdColumn {
 public:
     // `variable` describes `id`, has statistics, and outlives this object.
-    IdColumn(PlannerInfo *root, VariableStatData *variable, Node *id);
+    IdColumn(PlannerInfo *root, VariableStatData *variable, const Var *id);
 
     // The range that a clause confines the column to, if it is a bound whose value is known.
-    std::optional<Range> range_of(const Expr *clause);
+    std::optional<Range> range_of(Expr *clause);
 
-    // Whether we can do better than core with such a range.
+    // Whether we can do better than PostgreSQL with such a range.
     bool can_interpolate(Range range) const;
 
     // As fractions of all the rows.
     Share share(Range range) const;
+    float4 nulls() const;
 
 private:
     Sample sample(Datum id) const;
@@ -38,11 +39,11 @@ private:
 
     PlannerInfo *root_;
     VariableStatData *variable_;
-    Node *id_;
-    Oid type_, family_;
+    const Var *id_;
+    Oid type_;
     std::span<Sample> bounds_, common_;
     float4 *frequencies_; // of common_
     std::array<bool, 2> refreshed_{};
 };
 
-} // namespace uuidx
+} // namespace uuidx::planner

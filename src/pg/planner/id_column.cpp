@@ -1,28 +1,67 @@
 // The planner's statistics on a column of uuid, ulid or objectid.
-#include "pg/time_queries/id_column.hpp"
+#include "pg/planner/id_column.hpp"
 
 #include <utility>
 
 #include "core/id_time.hpp"
 #include "pg/clock.hpp"
+#include "pg/compat.hpp"
+#include "pg/planner/expressions.hpp"
 #include "pg/types/uuid_datum.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
-#include "access/stratnum.h"
+#include "access/itup.h"
+#include "access/relscan.h"
+#include "access/table.h"
 #include "access/xact.h"
+#include "catalog/pg_am.h"
 #include "catalog/pg_statistic.h"
-#include "catalog/pg_type.h"
-#include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "utils/typcache.h"
+#include "utils/rel.h"
 }
 
-namespace uuidx {
+namespace uuidx::planner {
+namespace {
 
-IdColumn::IdColumn(PlannerInfo *root, VariableStatData *variable, Node *id)
-    : root_(root), variable_(variable), id_(id), type_(exprType(id)),
-      family_(lookup_type_cache(type_, TYPECACHE_BTREE_OPFAMILY)->btree_opf) {
+// The lowest or highest id in an index that starts with the column. It may be that of a row that
+// was deleted a moment ago or is not committed yet, which does an estimate no harm.
+std::optional<Datum> read_end(PlannerInfo *root, const RelOptInfo *rel, const Var *id, bool upper) {
+#ifndef UUIDX_YUGABYTE
+    const RangeTblEntry *entry = root->simple_rte_array[rel->relid];
+    for (const ListCell &cell : cells(entry->inh ? NIL : rel->indexlist)) {
+        const IndexOptInfo *info = lfirst_node(IndexOptInfo, &cell);
+        if (info->relam != BTREE_AM_OID || info->indpred || info->hypothetical ||
+            info->indexkeys[0] != id->varattno || info->opfamily[0] != family_of(id->vartype))
+            continue;
+
+        Relation table = table_open(entry->relid, NoLock);
+        Relation index = index_open(info->indexoid, NoLock);
+        ScanKeyData not_null;
+        ScanKeyEntryInitialize(&not_null, SK_ISNULL | SK_SEARCHNOTNULL, 1, InvalidStrategy,
+                               InvalidOid, InvalidOid, InvalidOid, Datum{0});
+        IndexScanDesc scan = compat::begin_index_scan(table, index, 1);
+        scan->xs_want_itup = true;
+        index_rescan(scan, &not_null, 1, nullptr, 0);
+
+        std::optional<Datum> end;
+        bool is_null;
+        if (index_getnext_tid(scan, upper != info->reverse_sort[0] ? BackwardScanDirection
+                                                                   : ForwardScanDirection))
+            end = index_getattr(CopyIndexTuple(scan->xs_itup), 1, scan->xs_itupdesc, &is_null);
+        index_endscan(scan);
+        index_close(index, NoLock);
+        table_close(table, NoLock);
+        return end;
+    }
+#endif
+    return std::nullopt;
+}
+
+} // namespace
+
+IdColumn::IdColumn(PlannerInfo *root, VariableStatData *variable, const Var *id)
+    : root_(root), variable_(variable), id_(id), type_(getBaseType(id->vartype)) {
     AttStatsSlot slot;
     get_attstatsslot(&slot, variable->statsTuple, STATISTIC_KIND_HISTOGRAM, InvalidOid,
                      ATTSTATSSLOT_VALUES);
@@ -48,11 +87,10 @@ std::span<Sample> IdColumn::samples(const AttStatsSlot &slot) const {
                                   [this](Datum id) { return sample(id); })};
 }
 
-std::optional<Range> IdColumn::range_of(const Expr *clause) {
-    if (!is_opclause(clause) || !equal(get_leftop(clause), id_))
+std::optional<Range> IdColumn::range_of(Expr *clause) {
+    if (!is_opclause(clause) || !equal(as_column(as_expr(get_leftop(clause))), id_))
         return std::nullopt;
-    const int strategy =
-        get_op_opfamily_strategy(reinterpret_cast<const OpExpr *>(clause)->opno, family_);
+    const int strategy = get_op_opfamily_strategy(castNode(OpExpr, clause)->opno, family_of(type_));
     if (strategy == InvalidStrategy || strategy == BTEqualStrategyNumber)
         return std::nullopt;
     const auto *bound =
@@ -61,7 +99,7 @@ std::optional<Range> IdColumn::range_of(const Expr *clause) {
         return std::nullopt;
 
     // The newest rows are the most asked for, and the likeliest to be missing from the statistics.
-    // Like core, read the column's true end from an index when a bound falls near it.
+    // Like PostgreSQL, read the column's true end from an index when a bound falls near it.
     const Position position = sample(bound->constvalue).position;
     if (const size_t size = bounds_.size(); size > 1) {
         if (position >= bounds_[size - 2].position)
@@ -72,36 +110,19 @@ std::optional<Range> IdColumn::range_of(const Expr *clause) {
     return strategy > BTEqualStrategyNumber ? Range{.low = position} : Range{.high = position};
 }
 
-// Core does not export that lookup, but its search of a histogram makes it on reaching an end. So
-// give the search a comparison that always sends it on, and note the last value that it offers.
 void IdColumn::refresh_end(Sample &end, Sample neighbour, bool upper) {
     if (std::exchange(refreshed_[upper], true))
         return;
-    struct Search {
-        const IdColumn *column;
-        bool upper;
-        Sample *last;
-    } search{this, upper, &end};
-
-    const Oid at_most = get_opfamily_member(family_, type_, type_, BTLessEqualStrategyNumber);
-    FmgrInfo comparison;
-    fmgr_info(get_opcode(at_most), &comparison);
-    comparison.fn_extra = &search;
-    comparison.fn_addr = [](FunctionCallInfo fcinfo) {
-        const auto *state = static_cast<Search *>(fcinfo->flinfo->fn_extra);
-        *state->last = state->column->sample(PG_GETARG_DATUM(0));
-        return BoolGetDatum(state->upper);
-    };
-    ineq_histogram_selectivity(root_, variable_, at_most, &comparison, false, true, InvalidOid,
-                               Datum{0}, type_);
+    if (const auto id = read_end(root_, variable_->rel, id_, upper))
+        end = sample(*id);
 
     // Whole bins may have been deleted since, but the bounds have to stay in order.
     if (upper == (end.position < neighbour.position))
         end = neighbour;
 }
 
-// Beyond the histogram there is nothing to interpolate, and core knows how far to trust it. Core
-// also does better among ids that share their leading bits, as a burst of ObjectIds does.
+// Beyond the histogram there is nothing to interpolate, and PostgreSQL knows how far to trust it.
+// It also does better among ids that share their leading bits, as a burst of ObjectIds does.
 bool IdColumn::can_interpolate(Range range) const {
     const Position bound = range.low ? range.low : range.high;
     const auto above = std::partition_point(
@@ -109,9 +130,12 @@ bool IdColumn::can_interpolate(Range range) const {
     return above != bounds_.begin() && above != bounds_.end() && above->position != bound;
 }
 
+float4 IdColumn::nulls() const {
+    return reinterpret_cast<Form_pg_statistic>(GETSTRUCT(variable_->statsTuple))->stanullfrac;
+}
+
 Share IdColumn::share(Range range) const {
-    double in_histogram =
-        1 - reinterpret_cast<Form_pg_statistic>(GETSTRUCT(variable_->statsTuple))->stanullfrac;
+    double in_histogram = 1 - nulls();
     Share sum;
     for (size_t i = 0; i < common_.size(); i++) {
         in_histogram -= frequencies_[i];
@@ -130,4 +154,4 @@ Share IdColumn::share(Range range) const {
     return {std::clamp(sum.all, 0.0, 1.0), std::clamp(sum.timed, 0.0, 1.0)};
 }
 
-} // namespace uuidx
+} // namespace uuidx::planner

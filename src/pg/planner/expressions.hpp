@@ -1,0 +1,74 @@
+// Reading and building the planner's expression trees.
+#pragma once
+
+#include "pg/postgres.hpp"
+
+extern "C" {
+#include "access/stratnum.h"
+#include "catalog/pg_type.h"
+#include "nodes/makefuncs.h"
+#include "nodes/nodeFuncs.h"
+#include "nodes/pathnodes.h"
+}
+
+namespace uuidx::planner {
+
+// The planner wants no node in two places.
+template <typename T>
+T *copy(const T *node) {
+    return static_cast<T *>(copyObjectImpl(node));
+}
+
+inline Node *as_node(void *expression) {
+    return static_cast<Node *>(expression);
+}
+
+inline Expr *as_expr(void *expression) {
+    return static_cast<Expr *>(expression);
+}
+
+inline Oid type_of(const Expr *expression) {
+    return exprType(reinterpret_cast<const Node *>(expression));
+}
+
+List *list_of(std::initializer_list<void *> nodes);
+
+// The clause in a cell, which may hold it bare or in a RestrictInfo.
+Expr *clause_in(const ListCell &cell);
+
+// These look through casts that change no bits, and give null for any other sort of expression.
+// as_column also looks through the widening of an integer.
+FuncExpr *as_call(Expr *expression);
+Var *as_column(Expr *expression);
+
+// A call of the function in uuidx_internal that takes exactly the types of these arguments.
+Expr *call(const char *name, List *arguments);
+
+// The default B-tree operator family of a type.
+Oid family_of(Oid type);
+
+// The id as an operand that its index can match, for a comparison with a value of that type.
+Expr *operand(Expr *id, Oid type);
+
+// The B-tree operator between two such operands or values.
+Oid operator_for(Oid left, int strategy, Oid right);
+OpExpr *compare(Expr *left, int strategy, Expr *right);
+
+Expr *null_test(Expr *value, NullTestType test);
+
+// Whether a value can be the other side of an index condition on the id. It must then be the same
+// for all rows of the id's table, and it may be evaluated more or less often than the query says.
+// An uncorrelated subquery has by now become a parameter, which is evaluated once whatever it
+// holds.
+bool can_bound(PlannerInfo *root, Expr *id, Expr *value);
+
+// Whether the expression is a table's column, and an index or the partition key has that column.
+bool is_key_column(PlannerInfo *root, Expr *expression);
+
+// The range table entry of the column's table. Null if the column is that of a subquery, say.
+RangeTblEntry *table_of(PlannerInfo *root, const Var *column);
+
+// Whether an index or the partition key of the column's table has this very expression.
+bool is_key_expression(PlannerInfo *root, const Var *column, Expr *expression);
+
+} // namespace uuidx::planner

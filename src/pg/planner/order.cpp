@@ -1,0 +1,221 @@
+// Index scans for ORDER BY an id's time. They also serve min() and max() of that time, which the
+// planner turns into ORDER BY with LIMIT 1.
+//
+// Ids that have a time are in its order in their index. The others have a null for a time, and must
+// come first or last, but the index may have them anywhere. Where a filter or a constraint rules
+// them out, one scan will do. Otherwise they get scans of their own, before or after that of the
+// ids with a time. A scan that comes after is never started if a LIMIT is reached first.
+#include "pg/planner/pass.hpp"
+
+#ifdef UUIDX_YUGABYTE
+
+void uuidx::planner::hook_time_order() {} // its index paths are made differently
+
+#else
+
+#include "pg/planner/compat.hpp"
+
+extern "C" {
+#include "access/table.h"
+#include "optimizer/optimizer.h"
+#include "optimizer/restrictinfo.h"
+#include "rewrite/rewriteManip.h"
+#include "utils/lsyscache.h"
+}
+
+namespace uuidx::planner {
+namespace {
+
+template <typename T>
+T *shallow_copy(const T *node) {
+    return static_cast<T *>(memcpy(palloc(sizeof(T)), node, sizeof(T)));
+}
+
+// What is known of the rows that a scan of the table returns.
+struct Knowledge {
+    bool all_have_ids, all_have_times;
+};
+
+Knowledge know_rows(PlannerInfo *root, const RelOptInfo *rel, const TimeCall &time) {
+    Expr *has_id = null_test(time.id(), IS_NOT_NULL);
+    Expr *time_is_known = null_test(&time.call->xpr, IS_NOT_NULL);
+    const auto is_implied = [rel](Expr *condition) {
+        return predicate_implied_by(list_of({condition}), rel->baserestrictinfo, false);
+    };
+
+    Relation table = table_open(root->simple_rte_array[rel->relid]->relid, NoLock);
+    bool is_checked = false; // by CHECK (uuid_v7_time(id) IS NOT NULL)
+    if (const TupleConstr *constraints = table->rd_att->constr)
+        for (const ConstrCheck &check : std::span(constraints->check, constraints->num_check)) {
+            Node *condition = eval_const_expressions(root, as_node(stringToNode(check.ccbin)));
+            ChangeVarNodes(condition, 1, static_cast<int>(rel->relid), 0);
+            is_checked |=
+                check.ccvalid && list_member(make_ands_implicit(as_expr(condition)), time_is_known);
+        }
+    const bool have_ids =
+        is_not_null(rel, table, as_column(time.id())->varattno) || is_implied(has_id);
+    table_close(table, NoLock);
+
+    const Timed timed = time.function->timed;
+    return {have_ids,
+            is_checked || is_implied(time_is_known) ||
+                (timed == Timed::all ? have_ids : is_implied(has_time(timed, time.id())))};
+}
+
+// Makes the scans of one index in the order of the time in one of its columns.
+struct OrderedScans {
+    PlannerInfo *root;
+    IndexOptInfo *index;
+    int column;
+    PathKey *key;
+
+    bool is_backward() const { return is_descending(key) != index->reverse_sort[column]; }
+
+    // The index columns before the id must each be held to one value.
+    bool keeps_order(const List *index_clauses) const {
+        int fixed = 0;
+        for (const ListCell &cell : cells(index_clauses)) {
+            const IndexClause *match = lfirst_node(IndexClause, &cell);
+            const Expr *clause = linitial_node(RestrictInfo, match->indexquals)->clause;
+            if (IsA(clause, ScalarArrayOpExpr) && match->indexcol > 0)
+                return false; // before PostgreSQL 17, such a scan has no order
+            if (match->indexcol == fixed && is_opclause(clause) &&
+                get_op_opfamily_strategy(reinterpret_cast<const OpExpr *>(clause)->opno,
+                                         index->opfamily[fixed]) == BTEqualStrategyNumber)
+                fixed++;
+        }
+        return fixed >= column;
+    }
+
+    // A scan of the rows that also meet a condition, if one is given. Null if it would be
+    // unordered.
+    Path *scan(Expr *condition) const {
+        // The planner matches filters with an index only in create_index_paths(). Run that on a
+        // stand-in for the table, which has the condition, just this index and no joins.
+        RelOptInfo *table = shallow_copy(index->rel);
+        IndexOptInfo *only = shallow_copy(index);
+        only->rel = table;
+        only->amhasgetbitmap = false;
+        table->indexlist = list_of({only});
+        table->pathlist = table->partial_pathlist = table->joininfo = NIL;
+        table->has_eclass_joins = table->consider_parallel = false;
+        if (condition) {
+            RestrictInfo *filter = make_simple_restrictinfo(root, condition);
+            only->indrestrictinfo = lcons(filter, list_copy(index->indrestrictinfo));
+            table->rows = clamp_row_est(
+                table->rows * clause_selectivity(root, as_node(filter), 0, JOIN_INNER, nullptr));
+        }
+        create_index_paths(root, table);
+
+        const IndexPath *found =
+            table->pathlist ? linitial_node(IndexPath, table->pathlist) : nullptr;
+        List *index_clauses = found ? found->indexclauses : NIL;
+        if (!keeps_order(index_clauses))
+            return nullptr;
+        return &create_index_path(
+                    root, condition ? only : index, index_clauses, NIL, NIL, list_of({key}),
+                    is_backward() ? BackwardScanDirection : ForwardScanDirection,
+                    found && found->path.pathtype == T_IndexOnlyScan, nullptr, 1, false)
+                    ->path;
+    }
+};
+
+// Nearly all random UUIDs sort after those with a time, so a descending scan has to pass them
+// first.
+void charge_for_other_versions(PlannerInfo *root, Path *scan, const TimeCall &time) {
+    if (time.function->timed == Timed::version_7 &&
+        is_descending(linitial_node(PathKey, scan->pathkeys)))
+        scan->startup_cost += (scan->total_cost - scan->startup_cost) *
+                              (1 - share_of_version_7(root, as_column(time.id())));
+}
+
+// The scan of the ids that have a time, with those of the others before or after it.
+Path *scan_in_parts(const OrderedScans &scans, const TimeCall &time, Knowledge known) {
+    PlannerInfo *root = scans.root;
+    RelOptInfo *rel = scans.index->rel;
+    const Timed timed = time.function->timed;
+    const bool nulls_first = scans.key->pk_nulls_first;
+    // Only a scan of the whole table can tell that it has no UUID of another version. The recheck
+    // of a locked row expects one scan of its table. A volatile filter must see each row once.
+    if ((nulls_first && timed == Timed::version_7) || root->rowMarks ||
+        root->parse->commandType != CMD_SELECT ||
+        contain_volatile_functions(as_node(rel->baserestrictinfo)))
+        return nullptr;
+
+    Path *with_time = scans.scan(has_time(timed, time.id()));
+    if (!with_time)
+        return nullptr;
+    charge_for_other_versions(root, with_time, time);
+
+    List *parts = list_of({with_time});
+    const auto add_part = [&](Expr *condition) {
+        parts = list_insert_nth(parts, nulls_first ? 0 : list_length(parts), scans.scan(condition));
+    };
+    if (timed != Timed::all)
+        add_part(as_expr(negate_clause(as_node(has_time(timed, time.id())))));
+    if (!known.all_have_ids)
+        add_part(null_test(time.id(), IS_NULL));
+
+    // The parts are not partitions. Without filters, no one tries to prune them; and under a
+    // projection, a partitioned table does not merge them, which would start them all at once.
+    RelOptInfo *unfiltered = shallow_copy(rel);
+    unfiltered->baserestrictinfo = NIL;
+    Path *all = concatenate(root, unfiltered, parts, with_time->pathkeys);
+    return &create_projection_path(root, rel, all, rel->reltarget)->path;
+}
+
+void add_ordered_paths(PlannerInfo *root, RelOptInfo *rel, PathKey *key, const TimeCall &time) {
+    const Var *id = as_column(time.id());
+    const Knowledge known = know_rows(root, rel, time);
+    for (const ListCell &cell : cells(rel->indexlist)) {
+        IndexOptInfo *index = lfirst_node(IndexOptInfo, &cell);
+        const int *columns = index->indexkeys, *end = columns + index->nkeycolumns;
+        const auto column = static_cast<int>(std::find(columns, end, id->varattno) - columns);
+        if (column == index->nkeycolumns || !index->sortopfamily ||
+            index->sortopfamily[column] != family_of(id->vartype) ||
+            (index->indpred && !index->predOK))
+            continue;
+
+        const OrderedScans scans{root, index, column, key};
+        const bool nulls_are_in_place =
+            time.function->timed == Timed::all &&
+            key->pk_nulls_first == (index->nulls_first[column] != scans.is_backward());
+        if (!known.all_have_times && !nulls_are_in_place) {
+            if (Path *path = scan_in_parts(scans, time, known))
+                add_path(rel, path);
+        } else if (Path *path = scans.scan(nullptr)) {
+            charge_for_other_versions(root, path, time);
+            add_path(rel, path);
+        }
+    }
+}
+
+void consider_time_order(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry) {
+    if (!root->query_pathkeys || !rel->indexlist || entry->inh || entry->tablesample ||
+        rel->lateral_relids || IS_DUMMY_REL(rel))
+        return;
+    PathKey *key = linitial_node(PathKey, root->query_pathkeys);
+    for (const ListCell &cell : cells(sort_expressions(key, rel))) {
+        const auto time = TimeCall::in(clause_in(cell));
+        if (time && time->has_constant_epoch() && table_of(root, as_column(time->id())) &&
+            key->pk_opfamily == family_of(TIMESTAMPTZOID))
+            add_ordered_paths(root, rel, key, *time);
+    }
+}
+
+} // namespace
+
+void hook_time_order() {
+    static set_rel_pathlist_hook_type next;
+    next = set_rel_pathlist_hook;
+    set_rel_pathlist_hook = [](PlannerInfo *root, RelOptInfo *rel, Index index,
+                               RangeTblEntry *entry) {
+        consider_time_order(root, rel, entry);
+        if (next)
+            next(root, rel, index, entry);
+    };
+}
+
+} // namespace uuidx::planner
+
+#endif

@@ -1,0 +1,208 @@
+// The planner pass: it turns a filter on a function of an id into conditions on the id itself,
+// which indexes and partition pruning understand. For example,
+//
+//     uuid_v7_time(id) > t      becomes   is_v7(id) AND id >= uuid_bound(t, 5)
+//     uuidx_mask(id, key) = v   becomes   id = <the inverse of uuidx_mask>(v, key)
+//
+// description.hpp says what the pass needs to know about a function, and time_filters.cpp and
+// lookups.cpp make the conditions. estimates.cpp tells the planner how many rows they let through,
+// and order.cpp lets the id's index serve ORDER BY its time.
+//
+// The conditions are true for the same rows as the filter, but may be null where it is false, or
+// false where it is null. So the pass touches only filters that are joined by AND and OR at the top
+// of a WHERE or ON clause, a policy or an index's predicate, where false and null both reject a
+// row. A NOT is no obstacle: the planner has by then turned NOT (id < t) into id >= t.
+//
+// PostgreSQL has no hook for rewriting filters, and uuidx is not preloaded. So the pass leans on
+// the order of the planner's work, which is not documented. test_planner_pass.py pins it:
+//
+// 1. The planner merges views into the query, and simplifies its expressions. That calls the
+//    support function of each described function, which loads the library and sets the hooks.
+// 2. It reads the definition of each table, and calls a hook. The pass runs at the first such call.
+// 3. It hands the filters out to the tables, prunes partitions, estimates and makes paths.
+#include "pg/planner/pass.hpp"
+
+#include <utility>
+
+#include "pg/planner/compat.hpp"
+
+extern "C" {
+#include "nodes/supportnodes.h"
+#include "optimizer/optimizer.h"
+#include "utils/lsyscache.h"
+}
+
+namespace uuidx::planner {
+namespace {
+
+List *rewrite_all(PlannerInfo *root, List *filters);
+
+bool rewrite_comparison(PlannerInfo *root, OpExpr *filter, Conditions &conditions) {
+    if (list_length(filter->args) != 2)
+        return false;
+    if (rewrite_time_operator(root, filter, conditions))
+        return true;
+
+    const auto rewrite_side = [&](Comparison comparison) {
+        return rewrite_time_comparison(root, comparison, conditions) ||
+               rewrite_lookup(root, comparison, conditions);
+    };
+    Expr *left = as_expr(linitial(filter->args)), *right = as_expr(lsecond(filter->args));
+    // In a join, both sides may be functions of ids, and either table may be the one to look up.
+    const bool by_left = as_call(left) && rewrite_side({&filter->xpr, filter->opno, left, right});
+    const bool by_right =
+        as_call(right) && rewrite_side({&filter->xpr, get_commutator(filter->opno), right, left});
+    return by_left || by_right;
+}
+
+bool rewrite_or(PlannerInfo *root, const BoolExpr *filter, Conditions &conditions) {
+    check_stack_depth();
+    List *arms = NIL;
+    bool changed = false;
+    for (const ListCell &cell : cells(filter->args)) {
+        List *before = make_ands_implicit(clause_in(cell));
+        List *after = rewrite_all(root, before);
+        changed |= after != before;
+        arms = lappend(arms, after == before ? clause_in(cell) : make_ands_explicit(after));
+    }
+    if (!changed)
+        return false;
+
+    // This drops the arms that can't be true, and moves an is_v7() that all arms have out of the
+    // OR. What is left can then be answered by the index alone.
+    Node *simplified = eval_const_expressions(root, as_node(make_orclause(arms)));
+    for (const ListCell &cell :
+         cells(make_ands_implicit(canonicalize_qual(as_expr(simplified), false))))
+        conditions.add(lfirst(&cell));
+    return true;
+}
+
+bool rewrite_one(PlannerInfo *root, Expr *filter, Conditions &conditions) {
+    switch (nodeTag(filter)) {
+    case T_OpExpr:
+        return rewrite_comparison(root, castNode(OpExpr, filter), conditions);
+    case T_ScalarArrayOpExpr:
+        return rewrite_array_lookup(root, castNode(ScalarArrayOpExpr, filter), conditions);
+    case T_NullTest:
+        return rewrite_time_test(root, castNode(NullTest, filter), conditions);
+    default:
+        return is_orclause(filter) && rewrite_or(root, castNode(BoolExpr, filter), conditions);
+    }
+}
+
+// Takes and gives a list of filters joined by AND. It is the same list if there was nothing to do.
+List *rewrite_all(PlannerInfo *root, List *filters) {
+    Conditions conditions;
+    bool changed = false;
+    for (const ListCell &cell : cells(filters)) {
+        if (rewrite_one(root, clause_in(cell), conditions))
+            changed = true;
+        else
+            conditions.list = lappend(conditions.list, clause_in(cell));
+    }
+    return changed ? conditions.list : filters;
+}
+
+void rewrite_in_place(PlannerInfo *root, Node *&filters) {
+    filters = as_node(rewrite_all(root, castNode(List, filters)));
+}
+
+void rewrite_join_tree(PlannerInfo *root, Node *tree) {
+    check_stack_depth();
+    if (IsA(tree, FromExpr)) {
+        FromExpr *from = castNode(FromExpr, tree);
+        for (const ListCell &cell : cells(from->fromlist))
+            rewrite_join_tree(root, as_node(lfirst(&cell)));
+        rewrite_in_place(root, from->quals);
+    } else if (IsA(tree, JoinExpr)) {
+        JoinExpr *join = castNode(JoinExpr, tree);
+        rewrite_join_tree(root, join->larg);
+        rewrite_join_tree(root, join->rarg);
+        // A full join reads both sides whole, and accepts only some forms of condition.
+        if (join->jointype != JOIN_FULL)
+            rewrite_in_place(root, join->quals);
+    }
+}
+
+bool is_first_table(const PlannerInfo *root, const RelOptInfo *rel) {
+    const std::span rels(root->simple_rel_array, root->simple_rel_array_size);
+    return std::none_of(rels.begin(), rels.end(), [rel](const RelOptInfo *other) {
+        return other && other != rel && other->rtekind == RTE_RELATION;
+    });
+}
+
+// A filter on a column of a UNION ALL may be another expression in each branch. The planner is
+// about to translate the filters for this branch and simplify them. Wrapping each in for_branch()
+// makes it hand the translation to that function's support function, below.
+void wrap_union_filters(PlannerInfo *root, const RelOptInfo *branch) {
+    const AppendRelInfo *link = root->append_rel_array[branch->relid];
+    const RelOptInfo *parent = root->simple_rel_array[link->parent_relid];
+    if (parent->rtekind != RTE_SUBQUERY || !parent->baserestrictinfo)
+        return;
+    const bool in_columns = has_described_function(link->translated_vars);
+    for (ListCell &cell : cells(parent->baserestrictinfo)) {
+        Expr *filter = clause_in(cell);
+        if (is_funcclause(filter) || !(in_columns || has_described_function(filter)))
+            continue;
+        RestrictInfo *wrapped = copy(lfirst_node(RestrictInfo, &cell));
+        wrapped->clause = call("for_branch", list_of({filter}));
+        wrapped->orclause = nullptr;
+        lfirst(&cell) = wrapped;
+    }
+}
+
+void run_pass(PlannerInfo *root, RelOptInfo *rel) {
+    // CLUSTER and CREATE INDEX also ask the planner about a table, with no query around it.
+    if (!root->parse->jointree)
+        return;
+    if (rel->reloptkind != RELOPT_BASEREL)
+        wrap_union_filters(root, rel);
+    else if (is_first_table(root, rel))
+        rewrite_join_tree(root, as_node(root->parse->jointree));
+
+    for (ListCell &policy : cells(root->simple_rte_array[rel->relid]->securityQuals))
+        lfirst(&policy) = rewrite_all(root, lfirst_node(List, &policy));
+
+    // A query can only be seen to imply a partial index's predicate if both have the same form.
+    for (const ListCell &cell : cells(rel->indexlist)) {
+        List *&predicate = lfirst_node(IndexOptInfo, &cell)->indpred;
+        predicate = rewrite_all(root, predicate);
+    }
+}
+
+// Sessions that use no described function do without the hooks.
+Datum set_hooks() {
+    static bool done;
+    if (!std::exchange(done, true)) {
+        hook_new_tables<run_pass>();
+        hook_estimates();
+        hook_time_order();
+    }
+    return Datum{0}; // tells the planner that the support function has no answer
+}
+
+} // namespace
+} // namespace uuidx::planner
+
+using namespace uuidx::planner;
+
+SQL_FUNCTION(uuidx_planner_support) {
+    return set_hooks();
+}
+
+SQL_FUNCTION(uuidx_time_operator_support) {
+    return set_hooks();
+}
+
+SQL_FUNCTION(uuidx_for_branch) {
+    return PG_GETARG_DATUM(0);
+}
+
+SQL_FUNCTION(uuidx_for_branch_support) {
+    const auto *request = reinterpret_cast<SupportRequestSimplify *>(PG_GETARG_POINTER(0));
+    // In a call that a user wrote, the planner has not come as far as the tables.
+    if (!IsA(request, SupportRequestSimplify) || !request->root || !request->root->simple_rte_array)
+        return Datum{0};
+    List *filters = make_ands_implicit(as_expr(linitial(request->fcall->args)));
+    PG_RETURN_POINTER(make_ands_explicit(rewrite_all(request->root, filters)));
+}

@@ -1,0 +1,66 @@
+// The parts of the planner pass. pass.cpp says how they fit together.
+#pragma once
+
+#include "pg/planner/description.hpp"
+#include "pg/planner/expressions.hpp"
+
+namespace uuidx::planner {
+
+// A filter of the form "left op right", seen from either side.
+struct Comparison {
+    Expr *filter;
+    Oid op;
+    Expr *left, *right;
+};
+
+// The conditions that are to replace a list of filters joined by AND.
+struct Conditions {
+    List *list = NIL;
+
+    // Adds a condition unless an equal one is there.
+    void add(void *condition) { list = list_append_unique(list, condition); }
+};
+
+// Each of these returns false, and adds nothing, if the filter is not of its sort. Otherwise it
+// adds conditions that are true for just the rows for which the filter is.
+
+// time_filters.cpp: "id >= t", "uuid_v7_time(id)::date = d" and "uuid_v7_time(id) IS NOT NULL".
+bool rewrite_time_operator(PlannerInfo *root, const OpExpr *filter, Conditions &conditions);
+bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Conditions &conditions);
+bool rewrite_time_test(PlannerInfo *root, const NullTest *filter, Conditions &conditions);
+
+// lookups.cpp: "uuidx_mask(id, key) = v" and "uuidx_mask(id, key) = ANY (a)".
+bool rewrite_lookup(PlannerInfo *root, Comparison comparison, Conditions &conditions);
+bool rewrite_array_lookup(PlannerInfo *root, ScalarArrayOpExpr *filter, Conditions &conditions);
+
+// A call such as uuid_v7_time(id).
+struct TimeCall {
+    FuncExpr *call;
+    const TimeFunction *function;
+
+    static std::optional<TimeCall> in(Expr *expression);
+    Expr *id() const { return as_expr(linitial(call->args)); }
+
+    // A snowflake's epoch may also differ from row to row, or turn out to be null.
+    bool has_constant_epoch() const {
+        return list_length(call->args) == 1 || IsA(lsecond(call->args), Const);
+    }
+};
+
+// The condition that an id has a time.
+Expr *has_time(Timed timed, Expr *id);
+
+// A bound that the pass made has this for its position in the query's text, where any negative
+// number means none. Copies keep it, those for partitions among them, and equal() ignores it.
+constexpr int time_bound_location = -7;
+
+// estimates.cpp
+void hook_estimates();
+
+// The share of version 7 UUIDs among the rows that the table's bounds on that column let through.
+Selectivity share_of_version_7(PlannerInfo *root, const Var *id);
+
+// order.cpp
+void hook_time_order();
+
+} // namespace uuidx::planner

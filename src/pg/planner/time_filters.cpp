@@ -1,0 +1,232 @@
+// Filters on an id's time become bounds on the id.
+//
+// A time operator such as "id >= t" compares at the id's resolution, and a kind's bound function
+// gives its bound exactly. Every other filter is first put into one of two such forms, "id > edge"
+// or "id <= edge", where the edge is the last microsecond before the filter's result changes. For
+// "uuid_v7_time(id) >= t" that is just_before(t). For a date or a truncated time it is time_edge(),
+// which is exact except near a change of the clocks: see time_queries/local_time.cpp.
+#include "pg/planner/pass.hpp"
+
+#include "pg/time_queries/local_time.hpp"
+
+extern "C" {
+#include "optimizer/optimizer.h"
+#include "utils/fmgroids.h"
+#include "utils/lsyscache.h"
+}
+
+namespace uuidx::planner {
+namespace {
+
+static_assert(static_cast<int>(Side::before) == BTLessStrategyNumber &&
+              static_cast<int>(Side::until) == BTLessEqualStrategyNumber &&
+              static_cast<int>(Side::since) == BTGreaterEqualStrategyNumber &&
+              static_cast<int>(Side::after) == BTGreaterStrategyNumber);
+
+Const *side_constant(Side side) {
+    return makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
+                     Int32GetDatum(static_cast<int32>(side)), false, true);
+}
+
+Const *name_constant(const char *name) {
+    return makeConst(NAMEOID, -1, InvalidOid, NAMEDATALEN,
+                     DirectFunctionCall1(namein, CStringGetDatum(name)), false, false);
+}
+
+// The empty string, which is no unit or time zone, if the text is not known yet.
+const char *constant_text(void *expression) {
+    const auto *constant = static_cast<Const *>(expression);
+    return IsA(constant, Const) && !constant->constisnull
+               ? TextDatumGetCString(constant->constvalue)
+               : "";
+}
+
+// The bound for "id <side> time". It is null, and so lets in nothing, if no id is on that side.
+Expr *bound_on(PlannerInfo *root, const TimeFunction &function, Expr *id, Side side, Expr *time,
+               List *other_arguments) {
+    Expr *bound = call(function.bound,
+                       list_concat(list_of({time, side_constant(side)}), copy(other_arguments)));
+    // ulid_time also takes a uuid, whose index wants a uuid.
+    const Oid type = type_of(id);
+    OpExpr *comparison =
+        compare(operand(id, type),
+                is_lower_bound(side) ? BTGreaterEqualStrategyNumber : BTLessEqualStrategyNumber,
+                operand(bound, type));
+    comparison->location = time_bound_location;
+    return as_expr(eval_const_expressions(root, as_node(comparison)));
+}
+
+// An id's time as a filter reads it: as it is, or as a local time, truncated or not.
+struct Reading {
+    TimeCall time;
+    Oid type;         // of the whole expression
+    const char *unit; // what it is truncated to, or null
+    const char *zone; // null for the session's time zone
+
+    // Matches [date of] [date_trunc of] [local time of] the time.
+    static std::optional<Reading> in(Expr *expression) {
+        Reading reading{{}, type_of(expression), nullptr, nullptr};
+        const auto unwrap = [&](Oid function, int argument) -> List * {
+            const FuncExpr *outer = as_call(expression);
+            if (!outer || outer->funcid != function)
+                return NIL;
+            expression = as_expr(list_nth(outer->args, argument));
+            return outer->args;
+        };
+        const bool is_date = unwrap(F_DATE_TIMESTAMPTZ, 0) || unwrap(F_DATE_TIMESTAMP, 0);
+        const List *truncation = unwrap(F_DATE_TRUNC_TEXT_TIMESTAMP, 1);
+        truncation = truncation ? truncation : unwrap(F_DATE_TRUNC_TEXT_TIMESTAMPTZ, 1);
+        if (!truncation && !is_date)
+            truncation = unwrap(F_DATE_TRUNC_TEXT_TIMESTAMPTZ_TEXT, 1);
+        const List *conversion =
+            unwrap(F_TIMESTAMP_TIMESTAMPTZ, 0) ? NIL : unwrap(F_TIMEZONE_TEXT_TIMESTAMPTZ, 1);
+
+        const auto time = TimeCall::in(expression);
+        if (!time)
+            return std::nullopt;
+        reading.time = *time;
+        reading.unit = truncation ? constant_text(linitial(truncation)) : is_date ? "day" : nullptr;
+        if (conversion || list_length(truncation) == 3)
+            reading.zone = constant_text(conversion ? linitial(conversion) : lthird(truncation));
+
+        if (reading.unit && unit_length(reading.unit) < (is_date ? USECS_PER_DAY : 1))
+            return std::nullopt;
+        if (reading.zone && !named_zone(reading.zone))
+            return std::nullopt;
+        return reading;
+    }
+
+    bool is_plain() const { return type == TIMESTAMPTZOID && !unit; }
+
+    // Beside a timestamptz, a local time is read as one in the session's time zone. Of those, we
+    // follow only a date of that same zone, which then equals date_trunc.
+    bool can_compare_with(const Expr *value) const {
+        return type == TIMESTAMPTZOID || type_of(value) != TIMESTAMPTZOID ||
+               (type == DATEOID && !zone);
+    }
+
+    Const *zone_constant() const { return name_constant(zone ? zone : ""); }
+
+    Expr *edge(Side side, Expr *value) const {
+        value = copy(value);
+        if (type_of(value) == DATEOID)
+            value = call("as_timestamp", list_of({value}));
+        if (type_of(value) == TIMESTAMPOID && type == TIMESTAMPTZOID)
+            value = call("as_timestamptz", list_of({value}));
+        if (!is_plain())
+            return call("time_edge",
+                        list_of({value, side_constant(side),
+                                 name_constant(unit ? unit : "microseconds"), zone_constant()}));
+        return side == Side::before || side == Side::since ? call("just_before", list_of({value}))
+                                                           : value;
+    }
+};
+
+// A table that has the expression in an index or as its partition key was made for the filter as it
+// is written. A filter on a subquery's column comes back to the pass when it is pushed down.
+bool is_for_the_id(PlannerInfo *root, const TimeCall &time, Expr *expression) {
+    const Var *column = as_column(time.id());
+    return table_of(root, column) && !is_key_expression(root, column, expression);
+}
+
+// Adds "is_steady(time) OR (the id has a time AND the filter)", which leaves only the rows near a
+// change of the clocks to the slow filter. Filters on the same time share one such condition.
+void check_near_clock_changes(const Reading &reading, Expr *filter, Conditions &conditions) {
+    Expr *is_steady =
+        call("is_steady", list_of({copy(reading.time.call), reading.zone_constant()}));
+    for (const ListCell &cell : cells(conditions.list)) {
+        const List *arms = is_orclause(lfirst(&cell)) ? lfirst_node(BoolExpr, &cell)->args : NIL;
+        if (list_length(arms) == 2 && equal(linitial(arms), is_steady) &&
+            is_andclause(lsecond(arms))) {
+            List *&filters = lsecond_node(BoolExpr, arms)->args;
+            filters = lappend(filters, filter);
+            return;
+        }
+    }
+    Expr *timed = has_time(reading.time.function->timed, reading.time.id());
+    conditions.add(make_orclause(list_of({is_steady, make_andclause(list_of({timed, filter}))})));
+}
+
+} // namespace
+
+std::optional<TimeCall> TimeCall::in(Expr *expression) {
+    FuncExpr *call = as_call(expression);
+    const TimeFunction *function = call ? as_time_function(call->funcid) : nullptr;
+    return function && !function->side ? std::optional(TimeCall{call, function}) : std::nullopt;
+}
+
+Expr *has_time(Timed timed, Expr *id) {
+    switch (timed) {
+    case Timed::version_7:
+        return call("is_v7", list_of({copy(id)}));
+    case Timed::not_negative:
+        return as_expr(compare(operand(id, INT8OID), BTGreaterEqualStrategyNumber,
+                               as_expr(makeConst(INT8OID, -1, InvalidOid, sizeof(int64),
+                                                 Int64GetDatum(0), false, get_typbyval(INT8OID)))));
+    default:
+        return null_test(id, IS_NOT_NULL);
+    }
+}
+
+bool rewrite_time_operator(PlannerInfo *root, const OpExpr *filter, Conditions &conditions) {
+    const TimeFunction *function = as_time_function(get_opcode(filter->opno));
+    Expr *id = as_expr(linitial(filter->args)), *time = as_expr(lsecond(filter->args));
+    if (!function || !function->side || !can_bound(root, id, time))
+        return false;
+    if (function->timed != Timed::all)
+        conditions.add(has_time(function->timed, id));
+    conditions.add(bound_on(root, *function, id, *function->side, copy(time), NIL));
+    return true;
+}
+
+bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Conditions &conditions) {
+    const auto reading = Reading::in(comparison.left);
+    if (!reading)
+        return false;
+    const TimeCall &time = reading->time;
+    Expr *value = comparison.right;
+    List *other_arguments = list_copy_tail(time.call->args, 1);
+    const int strategy = get_op_opfamily_strategy(comparison.op, family_of(TIMESTAMPTZOID));
+    if (strategy == InvalidStrategy || !reading->can_compare_with(value) ||
+        !can_bound(root, time.id(), as_expr(lcons(value, list_copy(other_arguments)))) ||
+        !is_for_the_id(root, time, comparison.left))
+        return false;
+
+    const auto add_bound = [&](Side side) {
+        conditions.add(bound_on(root, *time.function, time.id(),
+                                is_lower_bound(side) ? Side::after : Side::until,
+                                reading->edge(side, value), other_arguments));
+    };
+    if (strategy == BTEqualStrategyNumber) {
+        add_bound(Side::since);
+        add_bound(Side::until);
+    } else {
+        add_bound(static_cast<Side>(strategy));
+    }
+
+    // A join needs the filter as it is written, to hash on it or to use the other table's index.
+    const bool is_needed = contain_var_clause(as_node(value)) &&
+                           (strategy == BTEqualStrategyNumber || is_key_column(root, value));
+    const bool needs_check = !reading->is_plain() && !is_needed;
+    if (is_needed)
+        conditions.add(comparison.filter);
+    if (needs_check)
+        check_near_clock_changes(*reading, comparison.filter, conditions);
+
+    // That check rejects other versions of UUID. Negative numbers are best left out by the index.
+    const Timed timed = time.function->timed;
+    if (timed == Timed::not_negative || (timed == Timed::version_7 && !needs_check))
+        conditions.add(has_time(timed, time.id()));
+    return true;
+}
+
+bool rewrite_time_test(PlannerInfo *root, const NullTest *filter, Conditions &conditions) {
+    const auto time = TimeCall::in(filter->arg);
+    if (!time || filter->nulltesttype != IS_NOT_NULL || !time->has_constant_epoch() ||
+        !is_for_the_id(root, *time, filter->arg))
+        return false;
+    conditions.add(has_time(time->function->timed, time->id()));
+    return true;
+}
+
+} // namespace uuidx::planner
