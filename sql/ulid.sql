@@ -11,7 +11,7 @@ SELECT input::ulid, count(*) FROM unnest(ARRAY[
     '01ARYZ6S41TSV4RRFFQ69G5FAV', '01aryz6s41tsv4rrffq69g5fav', E' \t01ARYZ6S41TSV4RRFFQ69G5FAV\r\n',
     '01563df3-6481-d676-4c61-efb99302bd5b', ' 01563DF3-6481-D676-4C61-EFB99302BD5B ',
     '{01563df3-6481-d676-4c61-efb99302bd5b}', '01563df36481d6764c61efb99302bd5b',
-    '0156-3df3-6481-d676-4c61-efb9-9302-bd5b']) AS input
+    '0156-3df3-6481-d676-4c61-efb9-9302-bd5b', '\x01563df36481d6764c61efb99302bd5b']) AS input
 GROUP BY 1;
 
 -- Anything else names its cause.
@@ -26,6 +26,7 @@ SELECT ''::text::ulid;
 SELECT '01563df3-6481-d676-4c61-efb99302bd5'::text::ulid;
 SELECT '01563df3-6481-d676-4c61-efb99302bd5g'::text::ulid;
 SELECT '{01563df3-6481-d676-4c61-efb99302bd5b'::text::ulid;
+SELECT '\x01563df36481d6764c61efb99302bd'::text::ulid;
 
 -- The default serves three types of column.
 CREATE TABLE events (

@@ -6,7 +6,8 @@ using namespace uuidx;
 
 void check(std::string_view input) {
     static const std::regex valid =
-        grammar(R"(([0-9a-f]{24})|objectid\(\s*(["']?)([0-9a-f]{24})\2\s*\))");
+        grammar(R"((?:\\x)?([0-9a-f]{24})|objectid\(\s*(["']?)([0-9a-f]{24})\2\s*\))"
+                R"(|\{\s*(["']?)\$oid\4\s*:\s*(["']?)([0-9a-f]{24})\5\s*\})");
 
     ObjectId id{};
     const Match match = check_verdict(input, parse_objectid(input, id), valid);
@@ -15,5 +16,5 @@ void check(std::string_view input) {
 
     std::string text(ObjectId::text_length, ' ');
     format_objectid(id, text.data());
-    assert(text == lower(match[1].str() + match[3].str()));
+    assert(text == lower(match[1].str() + match[3].str() + match[6].str()));
 }
