@@ -1,14 +1,11 @@
-"""Real drivers, directly and through PgBouncer, and the manual's ORM models.
+"""Real drivers, directly and through PgBouncer.
 
-The programs in clients/ check what they find themselves. For each kind of lookup they print its
+The programs that run here check what they find themselves. For each kind of lookup they print its
 name, a tab, and the first line of its plan.
 """
 
-import os
-import shutil
 import socket
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
@@ -83,7 +80,7 @@ def app(tcp_server):
     """The owner's connection to the database "app", which is emptied afterwards."""
     with tcp_server.connect("app", "app") as conn:
         yield conn
-        conn.execute("DROP TABLE IF EXISTS items, orders, posts")
+        conn.execute("DROP TABLE IF EXISTS items, posts")
 
 
 @pytest.fixture(params=["direct", "pgbouncer"])
@@ -127,13 +124,14 @@ def test_psycopg(route, placeholder):
         if dumper:
             cursor.adapters.register_dumper(str, dumper)
         new = value(conn, f"SELECT {name}()")
-        parameter = value(conn, "SELECT %s::ulid::uuid", new) if sent_as == "uuid" else new
+        is_string = sent_as not in ("uuid", "bytea")
+        parameter = new if is_string else value(conn, f"SELECT %s::{name}::{sent_as}", new)
         if sent_as:
             query = f"SELECT pg_typeof({placeholder})::text"
             assert cursor.execute(query, [parameter]).fetchone() == (sent_as,)
 
         insert = f"INSERT INTO items ({name}) VALUES ({placeholder}) RETURNING {name}"
-        stored = value(conn, f"SELECT uuidx_internal.{name}_send(%s)", new) if is_binary else new
+        stored = value(conn, f"SELECT %s::{name}::bytea", new) if is_binary else new
         assert cursor.execute(insert, [parameter]).fetchone() == (stored,)
         look_up(cursor, name, f"= {placeholder}", parameter, new)
         look_up(cursor, name, f"= ANY ({placeholder})", [parameter], new)
@@ -142,6 +140,7 @@ def test_psycopg(route, placeholder):
         for name in ("ulid", "objectid"):
             check(name, "text" if is_binary else None)
             check(name, "text", StrDumper)
+            check(name, "bytea")
             check(
                 name, "character varying", StrBinaryDumperVarchar if is_binary else StrDumperVarchar
             )
@@ -194,28 +193,3 @@ def test_snowflakes_in_javascript(tcp_server, app, node_project):
     (node_project / "manual.mjs").write_text(block("clients.md", "listPosts"))
     run("node", node_project / "snowflakes.mjs", url(tcp_server.port))
     assert column(app, "SELECT id FROM posts") == [136169504773242881]
-
-
-@pytest.mark.parametrize(
-    ("orm", "module"), [("sqlalchemy", "manual.py"), ("django", "shop/models.py")]
-)
-def test_python_orm(tcp_server, app, tmp_path, orm, module):
-    (tmp_path / module).parent.mkdir(exist_ok=True)
-    (tmp_path / module).write_text(block("clients.md", f"from {orm}"))
-    program = shutil.copy(CLIENTS / f"orm_{orm}.py", tmp_path)
-    run(sys.executable, program, url(tcp_server.port))
-    assert column(app, "SELECT DISTINCT pg_typeof(id)::text FROM orders") == ["ulid"]
-
-
-def test_prisma(tcp_server, app, node_project):
-    app.execute(block("clients.md", "CREATE TABLE orders"))
-    (node_project / "schema.prisma").write_text(block("clients.md", "model Order"))
-    # This client needs none of Prisma's engines. Naming a file for each stops their download.
-    offline = {
-        "CHECKPOINT_DISABLE": "1",
-        "PRISMA_SCHEMA_ENGINE_BINARY": "/bin/false",
-        "PRISMA_QUERY_ENGINE_LIBRARY": "/bin/false",
-    }
-    run("node_modules/.bin/prisma", "generate", cwd=node_project, env=os.environ | offline)
-    run("node", node_project / "prisma.mjs", url(tcp_server.port))
-    assert column(app, "SELECT total FROM orders ORDER BY id") == [1, 3]

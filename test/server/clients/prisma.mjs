@@ -1,9 +1,11 @@
 // Works with the manual's Prisma model.
 import assert from "node:assert/strict";
 import { PrismaPg } from "@prisma/adapter-pg";
-import { PrismaClient } from "@prisma/client";
+import { printStatuses } from "./express.mjs";
+import { PrismaClient } from "./generated/client.ts";
 
-const prisma = new PrismaClient({ adapter: new PrismaPg({ connectionString: process.argv[2] }) });
+const adapter = new PrismaPg({ connectionString: process.env.DATABASE_URL });
+const prisma = new PrismaClient({ adapter });
 
 const old = await prisma.order.create({ data: { id: "01ARYZ6S41TSV4RRFFQ69G5FAV", total: 1 } });
 const order = await prisma.order.create({ data: { total: 2 } });
@@ -19,4 +21,6 @@ assert.deepEqual(await prisma.$queryRaw`SELECT * FROM orders WHERE id >= ${since
   order,
 ]);
 assert.equal((await prisma.order.update({ where: { id }, data: { total: 3 } })).total, 3);
+
+await printStatuses((id) => prisma.order.findUnique({ where: { id } }));
 await prisma.$disconnect();
