@@ -1,5 +1,7 @@
 """Snowflakes and rowids keep rising when the server, or the database, is not the same one."""
 
+from functools import partial
+
 import pytest
 
 from ids import DURABLE, Witness, make, node, unix_ms
@@ -167,6 +169,47 @@ def test_more_databases_than_shared_memory_holds(new_server):
     assert {(w.last["snowflake"] >> 22) - (first[name] >> 22) for name, w in witnesses.items()} == {
         2
     }
+
+
+@pytest.mark.parametrize(
+    "held",
+    ["snowflake()", "* FROM uuidx_status()", "pg_sequence_last_value('uuidx_internal.mark')"],
+)
+def test_no_role_can_stall_the_generators(server, db, held):
+    """Both commands lock the relation before PostgreSQL finds that they are not allowed."""
+    db.execute("SET lock_timeout = '2s'")
+    for command in (
+        b"CREATE TEMP TABLE z (a int REFERENCES uuidx_internal.mark)",
+        b"CREATE RULE r AS ON INSERT TO uuidx_internal.mark DO NOTHING",
+    ):
+        with server.connect(db.info.dbname) as holder, server.connect(db.info.dbname) as intruder:
+            holder.execute(f"SET ROLE pg_monitor; BEGIN; SELECT {held}")
+            intruder.execute("SET ROLE pg_monitor")
+            intruder.pgconn.send_query(command)
+            settled = (
+                "SELECT query = %s AND (state = 'idle' OR wait_event_type = 'Lock')"
+                " FROM pg_stat_activity WHERE pid = %s"
+            )
+            wait_for(partial(value, db, settled, command.decode(), intruder.info.backend_pid), "it")
+
+            db.execute("SELECT uuidx_advance(coalesce(max(mark), now())) FROM uuidx_status()")
+            Witness().check(db)
+            holder.execute("ROLLBACK")
+            assert intruder.pgconn.get_result().error_message
+            intruder.close()
+
+
+def test_mark_that_moves_to_a_new_file_is_followed(server, db):
+    witness = Witness()
+    with server.connect(db.info.dbname) as other:
+        other.execute("BEGIN; ALTER SEQUENCE uuidx_internal.mark RESTART")
+        db.execute(AN_HOUR_AHEAD)
+        witness.check(db)
+        other.execute("COMMIT")
+    witness.check(db)
+    db.execute("CHECKPOINT")
+    mark = value(db, "SELECT last_value FROM uuidx_internal.mark")
+    assert mark > unix_ms("snowflake", witness.last["snowflake"])
 
 
 @pytest.mark.parametrize("generator", DURABLE)

@@ -5,6 +5,7 @@
 #include "pg/generators/mark.hpp"
 #include "pg/generators/node.hpp"
 #include "pg/generators/shared.hpp"
+#include "pg/generators/subscriptions.hpp"
 #include "pg/random.hpp"
 #include "pg/types/uuid_datum.hpp"
 
@@ -29,12 +30,14 @@ namespace {
     PreventCommandIfReadOnly(function);
     PreventCommandIfParallelMode(function);
 
-    // Sessions reload the configuration between statements. One that is behind uses the number
-    // that the others have moved on to.
+    // Sessions reload the configuration between statements. A session that has not reloaded yet
+    // uses the number that the others have moved on to.
     DatabaseState &state = database_state();
-    const int node = configured_node().number;
-    if (state.node != node && (state.node < 0 || !ConfigReloadPending))
-        state.node = node;
+    const NodeNumber node = configured_node();
+    if (state.node != node.number && (state.node < 0 || !ConfigReloadPending))
+        state.node = node.number;
+    if (node.is_derived())
+        refuse_subscribed_tables();
 
     mark::check(state);
     return state;
@@ -51,7 +54,7 @@ int64_t next_bigint(FunctionCallInfo fcinfo, const char *function,
     for (;;) {
         const auto [outcome, value] =
             (state.*clock)
-                .next({wall_clock(), state.node, epoch_ms, state.durable_mark}, monotonic_us);
+                .next({wall_clock(), state.node, epoch_ms, mark::limit(state)}, monotonic_us);
         switch (outcome) {
         case Attempt::made:
             return value;

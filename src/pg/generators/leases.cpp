@@ -2,12 +2,9 @@
 #include "pg/postgres.hpp"
 
 #include "pg/generators/node.hpp"
+#include "pg/generators/standby.hpp"
 #include "pg/platforms/citus.hpp"
 #include "pg/platforms/yugabyte.hpp"
-
-extern "C" {
-#include "access/xact.h"
-}
 
 using namespace uuidx;
 
@@ -20,8 +17,8 @@ SQL_FUNCTION(uuidx_begin_lease_change) {
                 errmsg("node leases cannot be changed on a Citus worker"),
                 errhint("Connect to the coordinator."));
 
-    // The client acts on the commit, so a crash must not undo it, whatever synchronous_commit says.
-    ForceSyncCommit();
+    // The client acts on the commit, so neither a crash nor a failover may undo it.
+    standby::force_synchronous_commit();
     PG_RETURN_VOID();
 }
 

@@ -1,5 +1,6 @@
 // The mark lives in a sequence, because a sequence ignores rollbacks and yet reaches standbys and
-// dumps. We flush its WAL ourselves: the transaction may never commit, or commit asynchronously.
+// dumps. We flush its WAL and wait for standbys ourselves, because the transaction may never
+// commit, or may commit asynchronously.
 //
 // Shared memory remembers what we last wrote there. Any other value is from elsewhere: an earlier
 // run of the server, a template, a restore. Ids that we never saw may lie anywhere below it, so the
@@ -7,6 +8,7 @@
 #include "pg/generators/mark.hpp"
 
 #include "pg/clock.hpp"
+#include "pg/generators/mark_page.hpp"
 #include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
@@ -25,20 +27,11 @@ namespace {
 constexpr int64_t lead_over_clock_ms = 1000;
 constexpr int64_t max_lead_over_ids_ms = 250;
 
-Oid sequence_oid() {
-    const Oid sequence = get_relname_relid("mark", get_namespace_oid("uuidx_internal", false));
-    if (!OidIsValid(sequence))
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
-                errmsg("sequence \"uuidx_internal.mark\" does not exist"));
-    return sequence;
-}
-
-// Any role's ids renew the mark, whatever its rights on the sequence. Reading needs this too: from
-// version 18 on, a role without the right is told that the sequence was never set.
-Datum call_as_superuser(PGFunction function, Oid sequence, int64_t argument = 0) {
+// Calls a sequence function on the mark. Any role's ids renew it, whatever that role's rights.
+Datum call_as_superuser(PGFunction function, int64_t argument = 0) {
     LOCAL_FCINFO(call, 2);
     InitFunctionCallInfoData(*call, nullptr, 2, InvalidOid, nullptr, nullptr);
-    call->args[0] = {ObjectIdGetDatum(sequence), false};
+    call->args[0] = {ObjectIdGetDatum(sequence_oid()), false};
     call->args[1] = {Int64GetDatum(argument), false};
 
     Oid user;
@@ -50,14 +43,27 @@ Datum call_as_superuser(PGFunction function, Oid sequence, int64_t argument = 0)
     return call->isnull ? Int64GetDatum(0) : result;
 }
 
-int64_t read(Oid sequence) {
-    const PGFunction last_value =
-        yugabyte::running() ? yugabyte::sequence_last_value : pg_sequence_last_value;
-    return DatumGetInt64(call_as_superuser(last_value, sequence));
+// Returns once the value is on disk.
+void write(int64_t mark_ms) {
+#ifndef UUIDX_YUGABYTE
+    if (!yugabyte::running())
+        return mark_page::raise(mark_ms);
+#endif
+    call_as_superuser(setval_oid, mark_ms);
+    XLogFlush(XactLastRecEnd);
 }
 
-void write(Oid sequence, int64_t mark_ms) {
-    call_as_superuser(setval_oid, sequence, mark_ms);
+// Updates replicated_mark. The mark's lock is not held meanwhile, so sessions whose commits do not
+// wait for a standby can go on renewing the mark.
+void wait_for_standbys(const DatabaseState &state) {
+    if (!standby::commits_wait())
+        return;
+    const int64_t mark_ms = state.durable_mark;
+#ifndef UUIDX_YUGABYTE
+    standby::wait_for(mark_page::read().lsn);
+#endif
+    if (standby::commits_wait())
+        replicated_mark = mark_ms;
 }
 
 void skip_to(DatabaseState &state, int64_t unix_ms) {
@@ -66,16 +72,15 @@ void skip_to(DatabaseState &state, int64_t unix_ms) {
     state.skipped_to = std::max(state.skipped_to, unix_ms);
 }
 
-// Runs work(sequence) in one backend at a time.
+// Runs work() in one backend at a time. No SQL command takes a lock with this tag, so no role can
+// hold it up. The tag must stay as it is, because backends of earlier releases take it too.
 template <typename Work>
 void with_lock(Work work) {
-    // Wait for the sequence first, so that the holder of our lock never waits for a transaction.
-    const Oid sequence = sequence_oid();
-    LockRelationOid(sequence, RowExclusiveLock);
     if (yugabyte::running())
-        return yugabyte::with_cluster_lock([&] { work(sequence); });
+        return yugabyte::with_cluster_lock(work);
+    const Oid sequence = sequence_oid();
     LockDatabaseObject(RelationRelationId, sequence, 0, ExclusiveLock);
-    work(sequence);
+    work();
     UnlockDatabaseObject(RelationRelationId, sequence, 0, ExclusiveLock);
 }
 
@@ -83,8 +88,8 @@ void with_lock(Work work) {
 // That is asked under the lock, as another backend may have done the work while we waited.
 template <typename Wanted>
 void reconcile(DatabaseState &state, Wanted wanted_ms) {
-    with_lock([&](Oid sequence) {
-        const int64_t found = read(sequence);
+    with_lock([&] {
+        const int64_t found = read();
         if (is_foreign(state, found))
             skip_to(state, found);
 
@@ -92,19 +97,29 @@ void reconcile(DatabaseState &state, Wanted wanted_ms) {
         const int64_t mark = std::max({found, state.known_mark.load(), wanted});
         const bool must_write = mark > found || wanted > state.durable_mark;
         if (must_write)
-            write(sequence, mark);
+            write(mark);
         state.known_mark = mark;
-        if (must_write) {
-            XLogFlush(XactLastRecEnd);
+        if (must_write)
             state.durable_mark = mark;
-        }
     });
 }
 
 } // namespace
 
+Oid sequence_oid() {
+    const Oid sequence = get_relname_relid("mark", get_namespace_oid("uuidx_internal", false));
+    if (!OidIsValid(sequence))
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_TABLE),
+                errmsg("sequence \"uuidx_internal.mark\" does not exist"));
+    return sequence;
+}
+
 int64_t read() {
-    return read(sequence_oid());
+#ifndef UUIDX_YUGABYTE
+    if (!yugabyte::running())
+        return mark_page::read().value;
+#endif
+    return DatumGetInt64(call_as_superuser(yugabyte::sequence_last_value));
 }
 
 bool is_foreign(const DatabaseState &state, int64_t mark_ms) {
@@ -128,6 +143,7 @@ void renew(DatabaseState &state, int64_t needed_ms) {
             std::clamp<int64_t>(needed_ms - state.skipped_to, 1, max_lead_over_ids_ms);
         return std::max(wall_clock().unix_ms() + lead_over_clock_ms, needed_ms + lead);
     });
+    wait_for_standbys(state);
 }
 
 void advance(DatabaseState &state, int64_t floor_ms) {
@@ -135,6 +151,7 @@ void advance(DatabaseState &state, int64_t floor_ms) {
         skip_to(state, floor_ms);
         return floor_ms;
     });
+    wait_for_standbys(state);
 }
 
 } // namespace uuidx::mark

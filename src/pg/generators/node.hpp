@@ -8,6 +8,8 @@ namespace uuidx {
 struct NodeNumber {
     int number;
     const char *source; // as uuidx_status() shows it: "setting", "citus" or "derived"
+
+    bool is_derived() const { return std::string_view(source) == "derived"; }
 };
 
 // Defines the setting uuidx.node_id, when the library is loaded.

@@ -10,12 +10,13 @@ extern "C" {
 #include "funcapi.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
+#include "utils/tuplestore.h"
 }
 
 using namespace uuidx;
 
 SQL_FUNCTION(uuidx_status) {
-    InitMaterializedSRF(fcinfo, 0);
+    InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
     const auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
 
     const NodeNumber node = configured_node();
