@@ -122,6 +122,12 @@ def test_trigger_privilege_still_serves_other_tables(shop):
     assert value(shop.app, "SELECT count(*) FROM pg_trigger WHERE tgname = 'mine'") == 1
 
 
+def test_creating_a_table_still_takes_no_usage_of_its_schema(shop):
+    shop.admin("CREATE SCHEMA blind; GRANT CREATE ON SCHEMA blind TO {app}")
+    shop.app.execute("CREATE TABLE blind.t ()")
+    assert value(shop.app, "SELECT count(*) FROM pg_tables WHERE schemaname = 'blind'") == 1
+
+
 def test_right_is_not_carried_over_to_another_user_of_the_session(shop):
     shop.owner.execute(f"CREATE FUNCTION masked() RETURNS uuid SECURITY DEFINER RETURN ({MASK})")
     assert value(shop.app, "SELECT masked()") == shop.public

@@ -212,7 +212,7 @@ void protect(Oid table) {
 // secret when the key is filled. The table's name could mean another table by now, so ask which one
 // the command changed.
 void require_owner_of_new_trigger() {
-    if (!OidIsValid(find_table_with_secret([](Oid table) { return !caller_owns(table); })))
+    if (!OidIsValid(find_table_with_secret([](Oid) { return true; })))
         return;
     SPI_connect();
     SPI_execute("SELECT t.tgrelid FROM pg_catalog.pg_event_trigger_ddl_commands() AS c "
@@ -251,7 +251,8 @@ SQL_FUNCTION(uuidx_keys_after_ddl) {
         require_owner_of_new_trigger();
     } else if (IsA(statement, CreateStmt)) {
         // A restore loads the secret long before it gets to row security.
-        const Oid table = table_named(castNode(CreateStmt, statement)->relation);
+        const RangeVar *name = castNode(CreateStmt, statement)->relation;
+        const Oid table = get_relname_relid(name->relname, RangeVarGetCreationNamespace(name));
         if (is_shaped_like_key(table) && caller_owns(table))
             protect(table);
     } else if (IsA(statement, AlterTableStmt)) {
