@@ -44,6 +44,32 @@ def test_reference_table_gives_one_mapping_and_one_set_of_grants(nodes, sessions
                 app.execute(MASKED.format("shop_key"))
 
 
+def test_lookup_through_a_view_uses_the_index_of_each_shard(nodes, sessions):  # noqa: F811
+    sessions[0].execute("""
+        CREATE TABLE carts (id bigint PRIMARY KEY);
+        SELECT create_distributed_table('carts', 'id');
+        INSERT INTO carts SELECT generate_series(1, 20000)""")
+    sessions[0].execute("ANALYZE carts")
+    sessions[0].execute(
+        "CREATE VIEW api AS SELECT id, uuidx_encode(id, 'shop_key', 'cart') AS shown FROM carts"
+    )
+    shown = value(sessions[0], "SELECT shown FROM api WHERE id = 7")
+    for node in nodes:
+        with node.connect() as conn:
+            for condition in (f"= '{shown}'", f"IN ('{shown}', 'junk')"):
+                query = f"SELECT id FROM api WHERE shown {condition}"
+                assert column(conn, query) == [7]
+                assert "Index Cond" in str(column(conn, f"EXPLAIN {query}"))
+            for _ in range(12):
+                found = conn.execute("SELECT id FROM api WHERE shown = %s", [shown], prepare=True)
+                assert found.fetchall() == [(7,)]
+
+    by_hand = (
+        "DELETE FROM carts WHERE id = uuidx_decode_bigint(%s, 'shop_key', 'cart') RETURNING id"
+    )
+    assert column(sessions[0], by_hand, shown) == [7]
+
+
 def test_no_node_destroys_a_key(sessions):
     coordinator = sessions[0]
     expected = column(coordinator, MASKED.format("shop_key"))

@@ -61,3 +61,9 @@ CREATE FUNCTION uuidx_internal.find_typeid(text[], prefix text)
     LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE COST 500;
 COMMENT ON FUNCTION uuidx_internal.find_typeid(text[], text) IS
     'inverse of uuidx_to_typeid() for an array';
+
+ALTER FUNCTION uuidx_mask(uuid, regclass) SUPPORT uuidx_internal.planner_support;
+ALTER FUNCTION uuidx_mask(bigint, regclass) SUPPORT uuidx_internal.planner_support;
+ALTER FUNCTION uuidx_encode(uuid, regclass, text) SUPPORT uuidx_internal.planner_support;
+ALTER FUNCTION uuidx_encode(bigint, regclass, text) SUPPORT uuidx_internal.planner_support;
+ALTER FUNCTION uuidx_to_typeid(uuid, text) SUPPORT uuidx_internal.planner_support;
