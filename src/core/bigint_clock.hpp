@@ -84,6 +84,19 @@ public:
         }
     }
 
+    // Is above every id so far and not above any later one, with an epoch of 1970.
+    uint64_t floor() const { return last_.load() + 1; }
+
+    // A floor as an id with that epoch, or the lowest or highest id if the format cannot hold it.
+    static constexpr int64_t nearest_id(uint64_t floor, int64_t epoch_ms) {
+        const auto ms = static_cast<int64_t>(floor >> Layout::tick_shift) / Layout::ticks_per_ms;
+        if (ms < epoch_ms)
+            return 0;
+        if (static_cast<uint64_t>(ms) - epoch_ms >= span_ms)
+            return INT64_MAX;
+        return static_cast<int64_t>(floor - start_of(epoch_ms));
+    }
+
     // The time of the newest id, or zero.
     int64_t last_ms() const {
         return static_cast<int64_t>(last_.load() >> Layout::tick_shift) / Layout::ticks_per_ms;

@@ -1,17 +1,17 @@
 """After "make install", backends of the last release run beside new ones on one server."""
 
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psycopg
 import pytest
 
 from ids import GENERATORS, Witness, is_rising, make
-from pgserver import value
+from pgserver import value, wait_for
 
 
 def runs_replaced_library(conn):
-    with open(f"/proc/{conn.info.backend_pid}/maps") as maps:
-        return "uuidx.so (deleted)" in maps.read()
+    return "uuidx.so (deleted)" in Path(f"/proc/{conn.info.backend_pid}/maps").read_text()
 
 
 @pytest.mark.parametrize("first", ["old", "new"])
@@ -45,6 +45,47 @@ def test_order_and_uniqueness_hold_across_releases(released, new_server, first):
     server.start()
     del witness.last["uuid_v7"], witness.last["ulid"]
     witness.check(server.connect("app"))
+
+
+@pytest.mark.parametrize("way", ["update", "update before any id", "drop and create"])
+def test_horizon_allows_for_old_sessions(released, new_server, way):
+    server = new_server({"max_prepared_transactions": 1}, bindir=released.bindir)
+    old = server.create_database("app")
+    old.execute("CREATE TABLE events (id uuid)")
+    if way != "update before any id":
+        make(old, "uuid_v7")
+    released.install_current()
+    new = server.connect("app")
+    recreate = "DROP EXTENSION uuidx; CREATE EXTENSION uuidx"
+    new.execute(recreate if way == "drop and create" else "ALTER EXTENSION uuidx UPDATE")
+    insert = "INSERT INTO events VALUES (uuid_v7()) RETURNING id"
+
+    def horizon():
+        return value(new, "SELECT uuid_v7_horizon()")
+
+    # An old session matters only while it has a transaction that the snapshot cannot see.
+    assert value(old, insert) < horizon()
+    old.execute("BEGIN; SELECT uuid_v7()")
+    assert horizon() is None
+    old.execute("ROLLBACK")
+    with new.transaction():
+        new.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        old.execute(insert)
+        assert horizon() is None
+
+    old.execute(f"BEGIN; {insert}; PREPARE TRANSACTION 'old'")
+    assert runs_replaced_library(old)
+    pid = old.info.backend_pid
+    old.close()
+    wait_for(lambda: not Path(f"/proc/{pid}").exists(), "its end")
+    assert [horizon(), horizon()] == [None, None]
+    new.execute("COMMIT PREPARED 'old'")
+
+    # Now that it is gone, a commit after the snapshot no longer leaves the horizon unknown.
+    with new.transaction():
+        new.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        id = value(server.connect("app"), insert)
+        assert value(new, "SELECT max(id) FROM events") < horizon() <= id
 
 
 def test_layout_of_a_later_release_is_refused(new_server):

@@ -138,5 +138,29 @@ TEST(Rowid, ScatterReversesTheTimeBitsAlone) {
     }
 }
 
+TEST(BigintClock, FloorLiesBetweenEarlierAndLaterIds) {
+    using Clock = BigintClock<SnowflakeLayout>;
+    constexpr int64_t epoch_ms = SnowflakeLayout::default_epoch_ms;
+    std::mt19937_64 random(3);
+    Clock clock;
+    int64_t last = -1, time_us = 0;
+    for (int i = 0; i < 20'000; i++) {
+        const int64_t floor = Clock::nearest_id(clock.floor(), epoch_ms);
+        // The counter fills up first; then the node number and the time jump about.
+        const auto noise = static_cast<int>(i < 10'000 ? 1023 : random() % 1024);
+        const Instant now{1'800'000'000 - noise % 3, 0};
+        const Attempt id =
+            clock.next({now, noise, epoch_ms, end_of_marks_ms}, [&] { return time_us += 1000; });
+        ASSERT_EQ(id.outcome, Attempt::made);
+        ASSERT_GT(floor, last);
+        ASSERT_LE(floor, id.value);
+        last = id.value;
+    }
+    for (const int64_t late : {int64_t{1'900'000'000'000}, INT64_MAX})
+        EXPECT_EQ(Clock::nearest_id(clock.floor(), late), 0);
+    for (const int64_t early : {int64_t{-1'000'000'000'000}, INT64_MIN})
+        EXPECT_EQ(Clock::nearest_id(clock.floor(), early), INT64_MAX);
+}
+
 } // namespace
 } // namespace uuidx

@@ -1,11 +1,12 @@
 // The generators' hot paths: read the clock, move a word in shared memory, pack the id.
-#include "pg/postgres.hpp"
+#include "pg/generators/generators.hpp"
 
 #include "pg/clock.hpp"
 #include "pg/generators/mark.hpp"
 #include "pg/generators/node.hpp"
 #include "pg/generators/shared.hpp"
 #include "pg/generators/subscriptions.hpp"
+#include "pg/horizon/holds.hpp"
 #include "pg/random.hpp"
 #include "pg/types/uuid_datum.hpp"
 
@@ -43,18 +44,18 @@ namespace {
     return state;
 }
 
-template <typename Layout>
-int64_t next_bigint(FunctionCallInfo fcinfo, const char *function,
-                    BigintClock<Layout> DatabaseState::*clock,
-                    int64_t epoch_ms = Layout::default_epoch_ms) {
+DatabaseState &statement_state(FunctionCallInfo fcinfo, const char *function) {
     if (!fcinfo->flinfo->fn_extra) [[unlikely]]
         fcinfo->flinfo->fn_extra = &begin_statement(function);
-    DatabaseState &state = *static_cast<DatabaseState *>(fcinfo->flinfo->fn_extra);
+    return *static_cast<DatabaseState *>(fcinfo->flinfo->fn_extra);
+}
 
+template <typename Layout>
+int64_t next_bigint(DatabaseState &state, BigintClock<Layout> &clock, const char *function,
+                    int64_t epoch_ms) {
     for (;;) {
         const auto [outcome, value] =
-            (state.*clock)
-                .next({wall_clock(), state.node, epoch_ms, mark::limit(state)}, monotonic_us);
+            clock.next({wall_clock(), state.node, epoch_ms, mark::limit(state)}, monotonic_us);
         switch (outcome) {
         case Attempt::made:
             return value;
@@ -71,39 +72,60 @@ int64_t next_bigint(FunctionCallInfo fcinfo, const char *function,
     }
 }
 
+int64_t next_rowid(FunctionCallInfo fcinfo, const char *function) {
+    DatabaseState &state = statement_state(fcinfo, function);
+    return next_bigint(state, state.rowids, function, RowidLayout::default_epoch_ms);
+}
+
+UuidClock *uuid_clock;
+
+[[gnu::cold]] void log_step_back(uint64_t ms) {
+    ereport(
+        LOG, errmsg("the clock went back by %.3f seconds", static_cast<double>(ms) / 1000),
+        errdetail(
+            "New UUIDs and ULIDs follow the clock, and sort before those made just before the step."));
+}
+
+// Needs uuid_clock to be set.
+[[gnu::always_inline]] inline uint64_t tick_uuid_clock() {
+    const UuidClock::Tick tick = uuid_clock->tick([] { return wall_clock(); });
+    if (!tick.stamp) [[unlikely]]
+        report_out_of_range("a UUID or ULID");
+    if (tick.stepped_back_ms) [[unlikely]]
+        log_step_back(tick.stepped_back_ms);
+    return tick.stamp;
+}
+
 } // namespace
+
+[[gnu::noinline]] uint64_t next_stamp() {
+    uuid_clock = &server_uuid_clock();
+    return tick_uuid_clock();
+}
+
 } // namespace uuidx
 
 using namespace uuidx;
 
 SQL_FUNCTION(uuidx_uuid_v7) {
-    static UuidClock *clock;
-    if (!clock) [[unlikely]]
-        clock = &server_uuid_clock();
-
-    const UuidClock::Tick tick = clock->tick([] { return wall_clock(); });
-    if (!tick.stamp) [[unlikely]]
-        report_out_of_range("a UUID or ULID");
-    if (tick.stepped_back_ms) [[unlikely]]
-        ereport(
-            LOG,
-            errmsg("the clock went back by %.3f seconds",
-                   static_cast<double>(tick.stepped_back_ms) / 1000),
-            errdetail(
-                "New UUIDs and ULIDs follow the clock, and sort before those made just before the step."));
-    return id128_to_datum(UuidClock::id_of(tick.stamp, random_word()));
+    if (!horizon::is_held[horizon::uuids]) [[unlikely]]
+        horizon::hold(horizon::uuids, next_stamp());
+    const uint64_t stamp = tick_uuid_clock();
+    return id128_to_datum(UuidClock::id_of(stamp, random_word()));
 }
 
 SQL_FUNCTION(uuidx_snowflake) {
+    DatabaseState &state = statement_state(fcinfo, "snowflake()");
+    if (!horizon::is_held[horizon::snowflakes]) [[unlikely]]
+        horizon::hold(horizon::snowflakes, state.snowflakes.floor());
     const int64_t epoch_ms = PG_NARGS() ? PG_GETARG_INT64(0) : SnowflakeLayout::default_epoch_ms;
-    PG_RETURN_INT64(next_bigint(fcinfo, "snowflake()", &DatabaseState::snowflakes, epoch_ms));
+    PG_RETURN_INT64(next_bigint(state, state.snowflakes, "snowflake()", epoch_ms));
 }
 
 SQL_FUNCTION(uuidx_unique_rowid) {
-    PG_RETURN_INT64(next_bigint(fcinfo, "unique_rowid()", &DatabaseState::rowids));
+    PG_RETURN_INT64(next_rowid(fcinfo, "unique_rowid()"));
 }
 
 SQL_FUNCTION(uuidx_unordered_unique_rowid) {
-    PG_RETURN_INT64(
-        scatter_rowid(next_bigint(fcinfo, "unordered_unique_rowid()", &DatabaseState::rowids)));
+    PG_RETURN_INT64(scatter_rowid(next_rowid(fcinfo, "unordered_unique_rowid()")));
 }

@@ -81,6 +81,10 @@ UuidClock &server_uuid_clock() {
     return segment().uuid_clock;
 }
 
+bool shared_state_is_from_0_1_0() {
+    return segment().signed_with != signature;
+}
+
 DatabaseState &database_state() {
     static DatabaseState *state;
     if (!state) {

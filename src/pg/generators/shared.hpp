@@ -31,4 +31,7 @@ struct alignas(64) DatabaseState {
 UuidClock &server_uuid_clock();
 DatabaseState &database_state();
 
+// Whether a backend with the library of 0.1.0 set up the state.
+bool shared_state_is_from_0_1_0();
+
 } // namespace uuidx
