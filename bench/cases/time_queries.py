@@ -1,6 +1,9 @@
 """Time in ids."""
 
+import statistics
+
 from harness import Bench, Entry
+from pgserver import Connection, value
 
 KINDS = {"uuid": "uuid_v7", "ulid": "ulid", "objectid": "objectid"}
 WITHIN_30_PERCENT = 1 / 1.3
@@ -8,32 +11,83 @@ START = "timestamptz '2025-01-01 UTC'"
 
 
 def filters(bench: Bench, kind: str, verb: str) -> None:
-    """Over a year of rows: the operators beside the same range written with _min."""
+    """Over a year of rows: each way of writing a range, beside the same range written with _min."""
     bench.db.execute(f"""
+        SET timezone = 'Europe/Berlin';
         CREATE TABLE events AS
         SELECT {verb}_min({START} + g * (interval '365 days' / {bench.rows})) AS id, g AS amount
         FROM {bench.series};
-        ALTER TABLE events ADD PRIMARY KEY (id)""")
+        ALTER TABLE events ADD PRIMARY KEY (id);
+        CREATE VIEW timed AS SELECT *, {verb}_time(id) AS created_at FROM events""")
     bench.db.execute("VACUUM (FREEZE, ANALYZE) events")
 
-    def race(name: str, select: str, since: str, before: str | None, rows: int, times: int) -> None:
-        def entry(label: str, wrap: str) -> Entry:
-            query = f"SELECT {select} FROM events WHERE id >= {wrap}({START} + interval '{since}')"
-            if before:
-                query += f" AND id < {wrap}({START} + interval '{before}')"
+    def race(name: str, ours: dict[str, str], peer: str, rows: int, times: int) -> None:
+        def entry(label: str, query: str) -> Entry:
             return Entry(label, ";".join([query] * times), before=query)  # warms the cache
 
-        ours, peer = entry(f"{name}, {kind}", ""), entry(f"{verb}_min()", f"{verb}_min")
-        bench.race(ours, peer=peer, target=WITHIN_30_PERCENT, units=max(rows, 1) * times)
+        entries = [entry(f"{name}, {kind}, {form}", query) for form, query in ours.items()]
+        units = max(rows, 1) * times
+        bench.race(*entries, peer=entry("by hand", peer), target=WITHIN_30_PERCENT, units=units)
+
+    def ranges(name: str, select: str, since: str, unit: str, rows: int, times: int) -> None:
+        start = f"timestamptz '{since}'"
+        end = f"{start} + interval '1 {unit}'"
+        forms = {
+            "operators": f"id >= {start} AND id < {end}",
+            "_time": f"created_at >= {start} AND created_at < {end}",
+            "date_trunc": f"date_trunc('{unit}', created_at) = {start}",
+            "date": f"created_at::date = '{since}'",
+        }
+        if kind == "snowflake":
+            del forms["operators"]
+        if unit != "day":
+            del forms["date"]
+        query = f"SELECT {select} FROM timed WHERE "
+        by_hand = f"id >= {verb}_min({start}) AND id < {verb}_min({end})"
+        race(name, {k: query + v for k, v in forms.items()}, query + by_hand, rows, times)
 
     day = bench.rows // 365
-    repeats = max(10_000_000 // bench.rows, 1)
-    race("last month, sum", "sum(amount)", "335 days", None, 30 * day, repeats)
-    race("a month, sum", "sum(amount)", "100 days", "130 days", 30 * day, repeats)
-    race("a month, count from the index", "count(*)", "100 days", "130 days", 30 * day, repeats)
-    race("a day, sum", "sum(amount)", "100 days", "101 days", day, 20 * repeats)
-    race("a minute, per query", "sum(amount)", "100 days", "100 days 1 min", 1, 1000)
-    bench.db.execute("DROP TABLE events")
+    repeats = max(5_000_000 // bench.rows, 1)
+    ranges("a month, sum", "sum(amount)", "2025-05-01", "month", 31 * day, repeats)
+    ranges("a month, count", "count(*)", "2025-05-01", "month", 31 * day, repeats)
+    ranges("a day, sum", "sum(amount)", "2025-05-01", "day", day, 20 * repeats)
+    ranges("a minute, per query", "sum(amount)", "2025-05-01 12:00", "minute", 1, 500)
+
+    first = "SELECT amount FROM timed ORDER BY {} LIMIT 20"
+    race("first 20, per query", {"_time": first.format("created_at")}, first.format("id"), 1, 500)
+    newest = f"SELECT {verb}_time((SELECT id FROM timed ORDER BY id DESC LIMIT 1))"
+    race("max, per query", {"_time": "SELECT max(created_at) FROM timed"}, newest, 1, 500)
+    bench.db.execute("DROP TABLE events CASCADE")
+
+
+def other_queries(bench: Bench) -> None:
+    """Planning that has nothing to do with uuidx, in a session with the pass and one without."""
+    bench.db.execute("""
+        CREATE TABLE shops AS SELECT gen_random_uuid() AS id, g AS n FROM generate_series(1, 1000) g;
+        CREATE TABLE sales AS SELECT id AS shop, n, now() AS made FROM shops;
+        ALTER TABLE shops ADD PRIMARY KEY (id);
+        CREATE INDEX ON sales (shop);
+        ANALYZE shops, sales""")
+    queries = {
+        "a lookup": "SELECT n FROM shops WHERE id = '919108f7-52d1-4320-9bac-f847db4148a8'",
+        "a join": """SELECT * FROM shops JOIN sales ON shop = id
+                     WHERE made > now() AND (sales.n < 5 OR shops.n = 9) ORDER BY made LIMIT 5""",
+    }
+    with bench.server.connect("bench") as without, bench.server.connect("bench") as hooked:
+        hooked.execute("SELECT uuid_v7_time(id) FROM shops")
+
+        def planning(label: str, session: Connection, query: str) -> Entry:
+            def median() -> float:
+                explain = f"EXPLAIN (SUMMARY, FORMAT JSON) {query}"
+                times = [value(session, explain)[0]["Planning Time"] for _ in range(1000)]
+                return float(statistics.median_grouped(times, 0.001)) / 1000
+
+            return Entry(label, median)
+
+        for name, query in queries.items():
+            ours = planning(f"planning {name} with no time filter", hooked, query)
+            peer = planning("without the pass", without, query)
+            bench.race(ours, peer=peer, target=1 / 1.02, units=1)
 
 
 def functions(bench: Bench) -> None:
@@ -59,6 +113,7 @@ def functions(bench: Bench) -> None:
 
 
 def run(bench: Bench) -> None:
-    for kind, verb in KINDS.items():
+    for kind, verb in (KINDS | {"snowflake": "snowflake"}).items():
         filters(bench, kind, verb)
+    other_queries(bench)
     functions(bench)

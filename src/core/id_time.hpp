@@ -46,7 +46,7 @@ struct SnowflakeKind {
     using Id = int64_t;
     using Layout = SnowflakeLayout;
     static constexpr int64_t tick_ms = 1, last_tick = low_mask(Layout::tick_bits);
-    static constexpr Id bottom = -1, top = INT64_MAX;
+    static constexpr Id bottom = 0, top = INT64_MAX;
     int64_t epoch_ms = Layout::default_epoch_ms;
 
     static constexpr std::optional<int64_t> tick_of(Id id) {

@@ -120,10 +120,8 @@ bool summarize_for_bound(PlannerInfo *root, VariableStatData *variable) {
     const auto *id = reinterpret_cast<const Var *>(variable->var);
     const auto place = find_clause(variable->rel->baserestrictinfo,
                                    [id](Expr *clause) { return compared_column(clause) == id; });
-    if (!place || !find_clause(place->conjunction, [id](Expr *clause) {
-            return equal(compared_column(clause), id) &&
-                   castNode(OpExpr, clause)->location == time_bound_location;
-        }))
+    if (!place ||
+        !find_clause(place->conjunction, [id](Expr *clause) { return is_time_bound(clause, id); }))
         return false;
 
     with_statistics(root, id, [&](IdColumn &column) {
@@ -166,6 +164,8 @@ Share share_within(IdColumn &column, const List *clauses, Range range) {
 Selectivity share_of_version_7(PlannerInfo *root, const Var *id, const List *clauses) {
     Selectivity result = 1;
     with_statistics(root, id, [&](IdColumn &column) {
+        if (column.is_all_timed())
+            return;
         const Share share = share_within(column, clauses, {});
         if (share.timed < share.all)
             result = share.timed / share.all;
@@ -211,7 +211,8 @@ void hook_estimates() {
     next = get_relation_stats_hook;
     get_relation_stats_hook = [](PlannerInfo *root, RangeTblEntry *table, AttrNumber column,
                                  VariableStatData *variable) {
-        return (is_being_sized(root, table) && summarize_for_bound(root, variable)) ||
+        return (is_pass_wanted() && is_being_sized(root, table) &&
+                summarize_for_bound(root, variable)) ||
                (next && next(root, table, column, variable));
     };
 }

@@ -130,6 +130,12 @@ bool IdColumn::can_interpolate(Range range) const {
     return above != bounds_.begin() && above != bounds_.end() && above->position != bound;
 }
 
+bool IdColumn::is_all_timed() const {
+    const auto is_timed = [](Sample sample) { return sample.timed; };
+    return std::all_of(bounds_.begin(), bounds_.end(), is_timed) &&
+           std::all_of(common_.begin(), common_.end(), is_timed);
+}
+
 float4 IdColumn::nulls() const {
     return reinterpret_cast<Form_pg_statistic>(GETSTRUCT(variable_->statsTuple))->stanullfrac;
 }

@@ -32,6 +32,9 @@ public:
     Share share(Range range) const;
     float4 nulls() const;
 
+    // Whether every id in the statistics has a time.
+    bool is_all_timed() const;
+
 private:
     Sample sample(Datum id) const;
     std::span<Sample> samples(const AttStatsSlot &slot) const;

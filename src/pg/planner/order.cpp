@@ -57,9 +57,10 @@ Knowledge know_rows(PlannerInfo *root, const RelOptInfo *rel, const TimeCall &ti
     table_close(table, NoLock);
 
     const Timed timed = time.function->timed;
-    return {have_ids,
-            is_checked || is_implied(time_is_known) ||
-                (timed == Timed::all ? have_ids : is_implied(has_time(timed, time.id())))};
+    const bool is_filtered = is_implied(time_is_known) || is_implied(has_time(timed, time.id())) ||
+                             (timed == Timed::not_negative &&
+                              has_lower_time_bound(rel->baserestrictinfo, as_column(time.id())));
+    return {have_ids, is_checked || is_filtered || (timed == Timed::all && have_ids)};
 }
 
 // Makes the scans of one index in the order of the time in one of its columns.
@@ -89,7 +90,7 @@ struct OrderedScans {
 
     // A scan of the rows that also meet a condition, if one is given. Null if it would be
     // unordered.
-    Path *scan(Expr *condition) const {
+    Path *scan(Expr *condition = nullptr, Selectivity share = 1) const {
         // The planner matches filters with an index only in create_index_paths(). Run that on a
         // stand-in for the table, which has the condition, just this index and no joins.
         RelOptInfo *table = shallow_copy(index->rel);
@@ -101,9 +102,9 @@ struct OrderedScans {
         table->has_eclass_joins = table->consider_parallel = false;
         if (condition) {
             RestrictInfo *filter = make_simple_restrictinfo(root, condition);
+            filter->norm_selec = share;
             only->indrestrictinfo = lcons(filter, list_copy(index->indrestrictinfo));
-            table->rows = clamp_row_est(
-                table->rows * clause_selectivity(root, as_node(filter), 0, JOIN_INNER, nullptr));
+            table->rows = clamp_row_est(table->rows * share);
         }
         create_index_paths(root, table);
 
@@ -142,6 +143,7 @@ Path *scan_in_parts(const OrderedScans &scans, const TimeCall &time, Knowledge k
         contain_volatile_functions(as_node(rel->baserestrictinfo)))
         return nullptr;
 
+    // The parts return all the rows between them. It matters little which is charged for which.
     Path *with_time = scans.scan(has_time(timed, time.id()));
     if (!with_time)
         return nullptr;
@@ -149,7 +151,8 @@ Path *scan_in_parts(const OrderedScans &scans, const TimeCall &time, Knowledge k
 
     List *parts = list_of({with_time});
     const auto add_part = [&](Expr *condition) {
-        parts = list_insert_nth(parts, nulls_first ? 0 : list_length(parts), scans.scan(condition));
+        parts =
+            list_insert_nth(parts, nulls_first ? 0 : list_length(parts), scans.scan(condition, 0));
     };
     if (timed != Timed::all)
         add_part(as_expr(negate_clause(as_node(has_time(timed, time.id())))));
@@ -183,7 +186,7 @@ void add_ordered_paths(PlannerInfo *root, RelOptInfo *rel, PathKey *key, const T
         if (!known.all_have_times && !nulls_are_in_place) {
             if (Path *path = scan_in_parts(scans, time, known))
                 add_path(rel, path);
-        } else if (Path *path = scans.scan(nullptr)) {
+        } else if (Path *path = scans.scan()) {
             charge_for_other_versions(root, path, time);
             add_path(rel, path);
         }
@@ -210,7 +213,8 @@ void hook_time_order() {
     next = set_rel_pathlist_hook;
     set_rel_pathlist_hook = [](PlannerInfo *root, RelOptInfo *rel, Index index,
                                RangeTblEntry *entry) {
-        consider_time_order(root, rel, entry);
+        if (is_pass_wanted())
+            consider_time_order(root, rel, entry);
         if (next)
             next(root, rel, index, entry);
     };

@@ -151,10 +151,7 @@ void wrap_union_filters(PlannerInfo *root, const RelOptInfo *branch) {
     }
 }
 
-void run_pass(PlannerInfo *root, RelOptInfo *rel) {
-    // CLUSTER and CREATE INDEX also ask the planner about a table, with no query around it.
-    if (!root->parse->jointree)
-        return;
+void rewrite_filters(PlannerInfo *root, const RelOptInfo *rel) {
     if (rel->reloptkind != RELOPT_BASEREL)
         wrap_union_filters(root, rel);
     else if (is_first_table(root, rel))
@@ -162,16 +159,46 @@ void run_pass(PlannerInfo *root, RelOptInfo *rel) {
 
     for (ListCell &policy : cells(root->simple_rte_array[rel->relid]->securityQuals))
         lfirst(&policy) = rewrite_all(root, lfirst_node(List, &policy));
+}
+
+void run_pass(PlannerInfo *root, RelOptInfo *rel) {
+    // CLUSTER and CREATE INDEX also ask the planner about a table, with no query around it.
+    if (!root->parse->jointree)
+        return;
+    if (is_pass_wanted())
+        rewrite_filters(root, rel);
 
     // A query can only be seen to imply a partial index's predicate if both have the same form.
     for (const ListCell &cell : cells(rel->indexlist)) {
-        List *&predicate = lfirst_node(IndexOptInfo, &cell)->indpred;
-        predicate = rewrite_all(root, predicate);
+        if (List *&predicate = lfirst_node(IndexOptInfo, &cell)->indpred)
+            predicate = rewrite_all(root, predicate);
     }
 }
 
+// The memory contexts in which a query with a described function is being planned. The planner may
+// start on one query while it is busy with another.
+int busy_contexts;
+MemoryContext latest_context;
+
+void want_pass_until_reset(MemoryContext context) {
+    if (!context || context == latest_context)
+        return;
+    auto *on_reset = static_cast<MemoryContextCallback *>(
+        MemoryContextAllocZero(context, sizeof(MemoryContextCallback)));
+    on_reset->func = [](void *) {
+        busy_contexts--;
+        latest_context = nullptr;
+    };
+    MemoryContextRegisterResetCallback(context, on_reset);
+    busy_contexts++;
+    latest_context = context;
+}
+
 // Sessions that use no described function do without the hooks.
-Datum set_hooks() {
+Datum note_described_function(FunctionCallInfo fcinfo) {
+    const auto *request = reinterpret_cast<SupportRequestSimplify *>(PG_GETARG_POINTER(0));
+    if (IsA(request, SupportRequestSimplify) && request->root)
+        want_pass_until_reset(request->root->planner_cxt);
     static bool done;
     if (!std::exchange(done, true)) {
         hook_new_tables<run_pass>();
@@ -182,16 +209,21 @@ Datum set_hooks() {
 }
 
 } // namespace
+
+bool is_pass_wanted() {
+    return busy_contexts > 0;
+}
+
 } // namespace uuidx::planner
 
 using namespace uuidx::planner;
 
 SQL_FUNCTION(uuidx_planner_support) {
-    return set_hooks();
+    return note_described_function(fcinfo);
 }
 
 SQL_FUNCTION(uuidx_time_operator_support) {
-    return set_hooks();
+    return note_described_function(fcinfo);
 }
 
 SQL_FUNCTION(uuidx_for_branch) {

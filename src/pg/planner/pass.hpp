@@ -6,6 +6,9 @@
 
 namespace uuidx::planner {
 
+// False while no query that is being planned has a described function. The hooks then do nothing.
+bool is_pass_wanted();
+
 // A filter of the form "left op right", seen from either side.
 struct Comparison {
     Expr *filter;
@@ -50,9 +53,11 @@ struct TimeCall {
 // The condition that an id has a time.
 Expr *has_time(Timed timed, Expr *id);
 
-// A bound that the pass made has this for its position in the query's text, where any negative
-// number means none. Copies keep it, those for partitions among them, and equal() ignores it.
-constexpr int time_bound_location = -7;
+// Whether the pass made this clause, as a bound on that column.
+bool is_time_bound(Expr *clause, const Var *id);
+
+// Whether it made a lower bound among these clauses. That of a snowflake is never negative.
+bool has_lower_time_bound(const List *clauses, const Var *id);
 
 // estimates.cpp
 void hook_estimates();

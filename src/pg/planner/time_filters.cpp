@@ -10,6 +10,7 @@
 #include "pg/time_queries/local_time.hpp"
 
 extern "C" {
+#include "access/transam.h"
 #include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -22,6 +23,10 @@ static_assert(static_cast<int>(Side::before) == BTLessStrategyNumber &&
               static_cast<int>(Side::until) == BTLessEqualStrategyNumber &&
               static_cast<int>(Side::since) == BTGreaterEqualStrategyNumber &&
               static_cast<int>(Side::after) == BTGreaterStrategyNumber);
+
+// A bound that the pass made has this for its position in the query's text, where any negative
+// number means none. Copies keep it, those for partitions among them, and equal() ignores it.
+constexpr int time_bound_location = -7;
 
 Const *side_constant(Side side) {
     return makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
@@ -147,7 +152,30 @@ void check_near_clock_changes(const Reading &reading, Expr *filter, Conditions &
     conditions.add(make_orclause(list_of({is_steady, make_andclause(list_of({timed, filter}))})));
 }
 
+// A time's lower bound does that by itself, whether it comes before or after this filter.
+void exclude_negative_numbers(Expr *id, Conditions &conditions) {
+    Expr *not_negative = has_time(Timed::not_negative, id);
+    if (has_lower_time_bound(conditions.list, as_column(id)))
+        conditions.list = list_delete(conditions.list, not_negative);
+    else
+        conditions.add(not_negative);
+}
+
 } // namespace
+
+bool has_lower_time_bound(const List *clauses, const Var *id) {
+    const std::span all = cells(clauses);
+    return std::any_of(all.begin(), all.end(), [id](const ListCell &cell) {
+        Expr *clause = clause_in(cell);
+        return is_time_bound(clause, id) &&
+               get_oprrest(castNode(OpExpr, clause)->opno) == F_SCALARGESEL;
+    });
+}
+
+bool is_time_bound(Expr *clause, const Var *id) {
+    return is_opclause(clause) && castNode(OpExpr, clause)->location == time_bound_location &&
+           equal(as_column(as_expr(get_leftop(clause))), id);
+}
 
 std::optional<TimeCall> TimeCall::in(Expr *expression) {
     FuncExpr *call = as_call(expression);
@@ -169,6 +197,8 @@ Expr *has_time(Timed timed, Expr *id) {
 }
 
 bool rewrite_time_operator(PlannerInfo *root, const OpExpr *filter, Conditions &conditions) {
+    if (filter->opno < FirstNormalObjectId)
+        return false;
     const TimeFunction *function = as_time_function(get_opcode(filter->opno));
     Expr *id = as_expr(linitial(filter->args)), *time = as_expr(lsecond(filter->args));
     if (!function || !function->side || !can_bound(root, id, time))
@@ -213,10 +243,10 @@ bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Condition
     if (needs_check)
         check_near_clock_changes(*reading, comparison.filter, conditions);
 
-    // That check rejects other versions of UUID. Negative numbers are best left out by the index.
-    const Timed timed = time.function->timed;
-    if (timed == Timed::not_negative || (timed == Timed::version_7 && !needs_check))
-        conditions.add(has_time(timed, time.id()));
+    if (time.function->timed == Timed::not_negative)
+        exclude_negative_numbers(time.id(), conditions);
+    else if (time.function->timed == Timed::version_7 && !needs_check)
+        conditions.add(has_time(Timed::version_7, time.id()));
     return true;
 }
 

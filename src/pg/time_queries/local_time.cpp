@@ -9,6 +9,8 @@
 // The session's time zone can change while a plan is kept, so all this is done when the plan runs.
 #include "pg/time_queries/local_time.hpp"
 
+#include <memory>
+
 #include "core/id_time.hpp"
 #include "pg/clock.hpp"
 
@@ -137,22 +139,28 @@ struct Memory {
     TimestampTz steady_from, steady_until;
 };
 
-// The empty name stands for the session's time zone. What was known of another zone is forgotten.
-Memory &memory_for(FunctionCallInfo fcinfo, const NameData *zone_name) {
-    void *&extra = fcinfo->flinfo->fn_extra;
-    if (!extra)
-        extra = MemoryContextAllocZero(fcinfo->flinfo->fn_mcxt, sizeof(Memory));
-    auto &memory = *static_cast<Memory *>(extra);
-
-    const char *name = NameStr(*zone_name);
-    if (*name ? strcmp(name, NameStr(memory.zone_name)) != 0 : memory.zone != session_timezone) {
-        pg_tz *zone = *name ? named_zone(name) : session_timezone;
-        if (!zone)
-            ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
-                    errmsg("time zone \"%s\" not recognized", name));
-        memory = {*zone_name, zone, {}, 0, 0};
-    }
+// The empty name stands for the session's time zone.
+[[gnu::cold]] Memory &start_memory(FmgrInfo *site, const char *name) {
+    pg_tz *zone = *name ? named_zone(name) : session_timezone;
+    if (!zone)
+        ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
+                errmsg("time zone \"%s\" not recognized", name));
+    if (!site->fn_extra)
+        site->fn_extra = MemoryContextAlloc(site->fn_mcxt, sizeof(Memory));
+    Memory &memory = *std::construct_at(static_cast<Memory *>(site->fn_extra));
+    namestrcpy(&memory.zone_name, name);
+    memory.zone = zone;
     return memory;
+}
+
+// What was known of another zone is forgotten.
+inline Memory &memory_for(FunctionCallInfo fcinfo, const NameData *zone_name) {
+    const char *name = NameStr(*zone_name);
+    auto *memory = static_cast<Memory *>(fcinfo->flinfo->fn_extra);
+    if (memory &&
+        (*name ? strcmp(name, NameStr(memory->zone_name)) == 0 : memory->zone == session_timezone))
+        return *memory;
+    return start_memory(fcinfo->flinfo, name);
 }
 
 TimestampTz just_before(TimestampTz time) {
