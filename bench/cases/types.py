@@ -44,3 +44,18 @@ def run(bench: Bench) -> None:
     race("index build", index, WITHIN_5_PERCENT, "DROP INDEX IF EXISTS {0}_key; CHECKPOINT")
     lookups = "SELECT count((SELECT 1 FROM {0}s WHERE id = wanted.id)) FROM some_{0}s AS wanted"
     race("lookup", lookups, WITHIN_5_PERCENT, units=rows // 10)
+
+    # Ids as tools send them, beside the SQL that would otherwise unwrap them.
+    bench.db.execute("""
+        CREATE TABLE sent AS
+        SELECT ulid()::bytea AS bytes, format('{"$oid":"%s"}', id) AS exported FROM objectids""")
+    for name, ours, by_hand in [
+        ("bytea to ulid", "bytes::ulid", "encode(bytes, 'hex')::ulid"),
+        ("mongoexport's JSON", "exported::objectid", "(exported::json ->> '$oid')::objectid"),
+    ]:
+        bench.race(
+            Entry(name, f"SELECT count({ours}) FROM sent"),
+            peer=Entry(f"{name}, by hand", f"SELECT count({by_hand}) FROM sent"),
+            target=1,
+            units=rows,
+        )
