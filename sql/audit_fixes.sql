@@ -22,20 +22,34 @@ INSERT INTO child VALUES (2147483648);
 INSERT INTO grandchild DEFAULT VALUES RETURNING id;
 :left
 
--- Defaults, padding, and what survives the change from text
+-- Defaults, and what survives the change from text
 CREATE TABLE defaults (empty text UNIQUE DEFAULT '', other text UNIQUE DEFAULT 'new-' || random(),
                        other_kind text UNIQUE DEFAULT objectid(), absent varchar(36) UNIQUE DEFAULT NULL,
-                       spelled text UNIQUE DEFAULT upper(uuid_v7()::varchar(36)), padded char(40) UNIQUE);
-CREATE INDEX ON defaults USING hash (padded);
-CREATE INDEX ON defaults USING brin (padded);
-CREATE STATISTICS plain ON padded, spelled FROM defaults;
+                       cast_twice text UNIQUE DEFAULT uuid_v7()::varchar(36), fixed char(36) UNIQUE);
+CREATE INDEX ON defaults (fixed DESC, absent);
 INSERT INTO defaults SELECT id, id, id, id, id, id FROM uuid_v7() AS id;
 :mend
 :left
-INSERT INTO defaults DEFAULT VALUES RETURNING empty, absent, pg_typeof(spelled), pg_typeof(padded);
+INSERT INTO defaults DEFAULT VALUES RETURNING empty, absent, pg_typeof(cast_twice), pg_typeof(fixed);
 DROP TABLE defaults;
 
--- ALTER TABLE would fail on each of these but the last.
+-- No fix changes the text that clients read, of the ids that are there or of those to come.
+CREATE TABLE spelled (lower_ulid char(26) UNIQUE, upper_uuid text UNIQUE, upper_oid text UNIQUE,
+                      padded char(40) UNIQUE, to_be_lower text DEFAULT lower(ulid()::text) UNIQUE,
+                      to_be_padded char(30) DEFAULT ulid());
+INSERT INTO spelled SELECT lower(ulid()::text), upper(uuid_v7()::text), upper(objectid()::text), uuid_v7(), ulid(), NULL
+FROM generate_series(1, 5);
+SELECT column_name, substring(detail FROM 'because.*'), fix FROM uuidx_audit() WHERE relation = 'spelled'::regclass;
+DROP TABLE spelled;
+
+-- Nor where the sample has missed the odd id: then the fix fails.
+CREATE TABLE hidden (id text COLLATE "C" PRIMARY KEY);
+INSERT INTO hidden SELECT ulid_min(timestamptz '2020-01-01Z' + g * interval '1 day') FROM generate_series(1, 100) AS g;
+UPDATE hidden SET id = left(id, 25) || 'a' WHERE id = (SELECT id FROM hidden ORDER BY id OFFSET 50 LIMIT 1);
+:mend
+DROP TABLE hidden;
+
+-- Anything but a key or a plain index is an obstacle. ALTER TABLE would fail on all of these but the last.
 CREATE TABLE spgist (id text DEFAULT uuid_v7());
 CREATE INDEX ON spgist USING spgist (id);
 CREATE TABLE measured (id text DEFAULT ulid());
@@ -50,9 +64,17 @@ CREATE TABLE decimals (id numeric PRIMARY KEY);
 CREATE TABLE identities (id int GENERATED ALWAYS AS IDENTITY PRIMARY KEY REFERENCES decimals);
 CREATE TABLE positive (id int DEFAULT snowflake() CHECK (id > 0));
 CREATE INDEX ON positive (id) WHERE id % 2 = 0;
+SELECT relation, substring(detail FROM 'because.*'), fix FROM uuidx_audit()
+WHERE relation IN (SELECT relation FROM findings);
+DROP TABLE spgist, measured, history, held, held_in_array, bloom, called, identities, positive;
+
+-- A partitioned table changes with its partitions, unless one of these has an obstacle.
+CREATE TABLE parted (day int, id text DEFAULT ulid(), n int DEFAULT snowflake(), UNIQUE (id, day)) PARTITION BY LIST (day);
+CREATE TABLE parted_1 PARTITION OF parted DEFAULT;
+CREATE VIEW of_partition AS SELECT n FROM parted_1;
 :mend
 :left
-DROP TABLE spgist, measured, history, held, held_in_array, bloom, called, identities;
+DROP TABLE parted CASCADE;
 
 -- Random tokens have no plausible time, or are too few to tell. Checksums have no hyphens.
 CREATE TABLE tokens (hex char(24) UNIQUE, base32 char(26) UNIQUE, md5 char(32) UNIQUE, lucky text UNIQUE,

@@ -1,10 +1,10 @@
 """The parts of uuidx_audit() that depend on roles, extensions and how the server is run."""
 
 import os
-import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from psycopg import errors
 
 from pgserver import column, value, wait_for
 from yugabyte import mimic_yugabyte
@@ -111,6 +111,78 @@ def test_caller_sees_only_what_it_may_read(db, reader):
     assert findings(reader) == [("one_column", "random_primary_key"), ("open", "narrow_key")]
 
 
+@pytest.mark.parametrize("by_query", [False, True])
+def test_runs_no_ones_code_with_the_callers_rights(server, db, reader, by_query):
+    owner = reader.info.user
+    db.execute(f"GRANT CREATE ON SCHEMA public TO {owner}")
+    db.execute("""
+        CREATE TABLE admins (id int, day int, PRIMARY KEY (id, day)) PARTITION BY LIST (day);
+        CREATE TABLE lent PARTITION OF admins DEFAULT""")
+    db.execute(f"ALTER TABLE lent OWNER TO {owner}")
+    reader.execute("""
+        CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql IMMUTABLE
+            AS 'BEGIN RAISE NOTICE ''run by %'', current_user; RETURN 1; END';
+        CREATE DOMAIN checked AS uuid CHECK (f() = 1);
+        CREATE FUNCTION below(checked, uuid) RETURNS boolean RETURN f() = 1;
+        CREATE OPERATOR <= (LEFTARG = checked, RIGHTARG = uuid, FUNCTION = below);
+        CREATE FUNCTION uuid_v7_time(checked) RETURNS timestamptz RETURN to_timestamp(f());
+        CREATE TYPE label AS ENUM ('a');
+        CREATE FUNCTION spell(label) RETURNS text RETURN f()::text;
+        CREATE CAST (label AS text) WITH FUNCTION spell AS IMPLICIT;
+
+        CREATE TABLE t (id int PRIMARY KEY CHECK (f() = 1), u checked UNIQUE, l label UNIQUE);
+        CREATE UNIQUE INDEX ON t (id) WHERE f() = 1;
+        CREATE INDEX ON t ((id + f()));
+        CREATE STATISTICS s ON (id + f()), u FROM t;
+        CREATE POLICY p ON t USING (f() = 1);
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
+        INSERT INTO t VALUES (2000000000, uuid_v7(), 'a'), (1, gen_random_uuid(), NULL);
+        ANALYZE t;
+
+        CREATE TABLE parted (id int, u uuid DEFAULT uuid_v7()) PARTITION BY LIST ((id + f()));
+        CREATE TABLE part PARTITION OF parted DEFAULT;
+        CREATE INDEX ON parted (u) WHERE f() = 1;
+        SELECT uuidx_add_global_unique('parted', 'id');
+        CREATE TABLE ranged (id checked DEFAULT uuid_v7()) PARTITION BY RANGE (id);
+        CREATE INDEX ON lent (id) WHERE f() = 1;
+        INSERT INTO lent VALUES (2000000000, 1)""")
+    if by_query:
+        mimic_yugabyte(server, db.info.dbname)
+
+    notices = set()
+    with server.connect(db.info.dbname) as admin:
+        admin.add_notice_handler(lambda notice: notices.add(notice.message_primary))
+        admin.execute("SET constraint_exclusion = on")
+        assert [row for row in findings(admin) if row[1] != "write_hotspot"] == [
+            ("admins", "narrow_key"),
+            ("ranged", "partitions_running_out"),
+            ("t", "narrow_key"),
+            ("t", "mixed_uuid_versions"),
+        ]
+    assert notices == ({f"run by {owner}"} if by_query else set())
+
+
+def test_helpers_give_a_role_nothing_that_it_may_not_read(db, reader):
+    db.execute("""
+        CREATE TABLE closed (id int PRIMARY KEY);
+        CREATE TABLE open (id int PRIMARY KEY) PARTITION BY RANGE (id);
+        CREATE TABLE staff (id int, salary int, UNIQUE (salary, id));
+        INSERT INTO closed VALUES (1);
+        INSERT INTO staff SELECT n, -n FROM generate_series(1, 100) AS n;
+        GRANT SELECT ON open TO PUBLIC;
+        GRANT SELECT (id) ON staff TO PUBLIC""")
+    read = "SELECT uuidx_internal.audit_read(%s, %s, 'id', %s::regclass, uuid_v7())"
+    assert value(db, read, "closed", "closed", "closed_pkey")[0] == "1"
+    assert value(reader, read, "closed", "closed", "closed_pkey") == []
+    assert value(reader, read, "open", "closed", "closed_pkey") == []
+    assert value(reader, "SELECT uuidx_internal.audit_count('open', 'closed', 1)") is None
+    # The order of that index would tell who earns most.
+    assert value(db, read, "staff", "staff", "staff_salary_id_key")[0] == "100"
+    assert value(reader, read, "staff", "staff", "staff_salary_id_key")[0] == "1"
+    with pytest.raises(errors.InsufficientPrivilege):
+        reader.execute("SELECT uuidx_internal.query_as_owner('closed', 'TABLE closed')")
+
+
 def test_reads_few_rows_writes_nothing_and_keeps_no_locks(db):
     db.execute("""
         CREATE TABLE big (id serial PRIMARY KEY, token uuid UNIQUE DEFAULT gen_random_uuid(),
@@ -130,20 +202,16 @@ def test_reads_few_rows_writes_nothing_and_keeps_no_locks(db):
     [
         ("(id)", True),
         ("(id DESC) INCLUDE (n)", True),
-        ("(id, n DESC)", True),
-        ("(id, abs(n))", True),
-        ("(id) WHERE id IS NOT NULL", True),
-        ("(id) WHERE deleted IS NULL", True),
-        ("(id) WHERE n > 0", False),
-        ("(id NULLS FIRST)", False),
+        ("(id NULLS FIRST, abs(n))", True),
+        ("(id) WHERE n > 0", True),
         ("(abs(n), id)", False),
     ],
 )
-def test_unique_index_is_sampled_in_order_if_it_has_one(db, index, finds_few):
+def test_unique_index_is_sampled_in_its_order(db, index, finds_few):
     db.execute(f"""
-        CREATE TABLE t (id uuid, n bigint, deleted date);
+        CREATE TABLE t (id uuid, n bigint);
         INSERT INTO t
-        SELECT CASE WHEN n <= 9900 THEN overlay(md5(n::text) PLACING '4' FROM 13)::uuid
+        SELECT CASE WHEN n <= 9900 THEN overlay(md5(n::text) PLACING '40008' FROM 13)::uuid
                     WHEN n <= 10000 THEN uuid_v7() END, n
         FROM generate_series(1, 10020) AS n;
         CREATE UNIQUE INDEX t_key ON t {index};
@@ -219,12 +287,16 @@ def test_fixes_run_for_an_owner_under_any_schema_name_and_search_path(server):
         assert column(owner, query) == []
 
 
-def test_parent_is_widened_only_where_the_server_can(db):
+def test_ids_in_citext(db):
     db.execute("""
-        CREATE TABLE parent (id int NOT NULL DEFAULT snowflake());
-        CREATE TABLE child (id int NOT NULL) INHERITS (parent)""")
+        CREATE EXTENSION citext;
+        CREATE TABLE t (id citext PRIMARY KEY, shouted citext UNIQUE, email citext UNIQUE);
+        INSERT INTO t SELECT id::text, upper(id::text), id || '@a.org' FROM uuid_v7() AS id""")
+    query = "SELECT column_name, fix IS NOT NULL FROM uuidx_audit()"
+    assert db.execute(query).fetchall() == [("id", True), ("shouted", False)]
+    before = value(db, "SELECT t::text FROM t")
     mend(db)
-    assert findings(db) == ([("parent", "narrow_key")] if db.info.server_version >= 180000 else [])
+    assert db.execute("SELECT t::text, pg_typeof(id)::text FROM t").fetchall() == [(before, "uuid")]
 
 
 def test_tables_that_guards_keep_are_left_out(db):
@@ -251,31 +323,41 @@ def test_stale_claims_go_with_a_purge(db, reader):
     assert findings(db) == []
 
 
-@pytest.mark.parametrize(
-    "replicate",
-    [
-        "CREATE PUBLICATION p FOR ALL TABLES",
-        "CREATE SUBSCRIPTION s CONNECTION '' PUBLICATION p WITH (connect = false)",
-        "SELECT pg_create_logical_replication_slot('s', 'pgoutput')",
-    ],
-)
-def test_derived_node_id_goes_with_the_setting(new_server, replicate):
-    server = new_server({"wal_level": "logical"})
-    with server.create_database("app") as db:
-        db.execute("""
-            CREATE TABLE flakes (id bigint PRIMARY KEY DEFAULT snowflake());
-            CREATE TABLE uuids (id uuid PRIMARY KEY DEFAULT uuid_v7());
-            CREATE ROLE reader LOGIN IN ROLE pg_read_all_data""")
-        assert findings(db) == []
-        db.execute(replicate)
-    with server.connect("app", "reader") as reader:
-        assert findings(reader) == [("flakes", "derived_node_id")]
-        assert re.search(r"number \d+, .* Set uuidx.node_id", detail(reader, "flakes"))
+def test_derived_node_id_is_reported_where_the_generators_refuse(new_server):
+    tables = """
+        CREATE TABLE flakes (id bigint PRIMARY KEY DEFAULT snowflake());
+        CREATE TABLE parted (id bigint DEFAULT unique_rowid()) PARTITION BY HASH (id);
+        CREATE TABLE part PARTITION OF parted FOR VALUES WITH (MODULUS 1, REMAINDER 0);
+        CREATE TABLE uuids (id uuid PRIMARY KEY DEFAULT uuid_v7());
+        CREATE TABLE own (id bigint PRIMARY KEY DEFAULT snowflake())"""
+    publisher, subscriber = new_server({"wal_level": "logical"}), new_server()
+    with publisher.create_database("app") as source, subscriber.create_database("app") as db:
+        source.execute(f"{tables}; CREATE PUBLICATION p FOR TABLE flakes, parted, uuids")
+        db.execute(f"{tables}; CREATE ROLE reader LOGIN IN ROLE pg_read_all_data")
+        db.execute(f"""CREATE SUBSCRIPTION s CONNECTION '{publisher.conninfo("app")}'
+                       PUBLICATION p WITH (enabled = false)""")
+        assert findings(source) == []
+        for table in ("flakes", "parted"):
+            with pytest.raises(errors.Error, match="node_id"):
+                db.execute(f"INSERT INTO {table} DEFAULT VALUES")
+        for table in ("uuids", "own"):
+            db.execute(f"INSERT INTO {table} DEFAULT VALUES")
+    with subscriber.connect("app", "reader") as reader:
+        assert findings(reader) == [(table, "derived_node_id") for table in ("flakes", "parted")]
 
-    server.configure({"uuidx.node_id": 1})
-    server.reload()
-    with server.connect("app") as db:
+    subscriber.configure({"uuidx.node_id": 1})
+    subscriber.reload()
+    with subscriber.connect("app") as db:
         assert findings(db) == []
+
+
+def test_empty_key(db, reader):
+    db.execute("SELECT uuidx_create_key('k'); GRANT SELECT ON k TO PUBLIC")
+    assert findings(db) == findings(reader) == []
+    db.execute("SELECT uuidx_drop_key('k', keep_table => true)")
+    assert findings(db) == findings(reader) == [("k", "empty_key")]
+    db.execute("SELECT uuidx_create_key('k')")
+    assert findings(db) == []
 
 
 def test_on_yugabyte_rising_keys_are_the_finding_and_random_ones_are_not(server, db):

@@ -1,4 +1,4 @@
--- The findings of uuidx_audit() that lie in foreign keys.
+-- The findings that lie in foreign keys.
 
 CREATE FUNCTION uuidx_internal.audit_foreign_keys() RETURNS SETOF oid
     LANGUAGE sql STABLE
@@ -70,21 +70,34 @@ AS $$
         JOIN pg_attribute AS own ON (own.attrelid, own.attnum) = (conrelid, own_attnum)
         JOIN pg_attribute AS other ON (other.attrelid, other.attnum) = (confrelid, other_attnum)
         WHERE (own.atttypid, own.atttypmod) <> (other.atttypid, other.atttypmod)
+    ), mismatches AS MATERIALIZED (
+        -- Only integers and texts can be widened, and it is the narrower side that is.
+        SELECT pairs.*, CASE
+            WHEN top > other_top
+                THEN uuidx_internal.audit_widen(other_relation, other_name,
+                                                format_type((base).type, NULL))
+            WHEN top < other_top OR are_texts
+                THEN uuidx_internal.audit_widen(relation, name,
+                                                format_type((other_base).type, (other_base).typmod))
+            END AS change
+        FROM pairs, LATERAL (
+            SELECT uuidx_internal.audit_greatest((base).type),
+                   uuidx_internal.audit_greatest((other_base).type),
+                   ARRAY[(base).type, (other_base).type] <@ '{text, varchar}'::regtype[]::oid[]
+        ) AS types (top, other_top, are_texts)
+        -- A varchar counts as text of a limited length.
+        WHERE CASE WHEN are_texts THEN nullif((base).typmod, -1) <
+                                       coalesce(nullif((other_base).typmod, -1), 2147483647)
+                   ELSE (base).type <> (other_base).type END
     )
     SELECT DISTINCT relation, name, 'foreign_key_type_mismatch',
            format('It has the type %s, but refers to %s.%I, which has the type %s.',
-                  type, other_relation, other_name, other_type),
-           CASE WHEN uuidx_internal.audit_greatest((base).type) >
-                     uuidx_internal.audit_greatest((other_base).type)
-                THEN uuidx_internal.audit_retype(other_relation, other_name, type)
-                ELSE uuidx_internal.audit_retype(relation, name, other_type) END
-    FROM pairs
-    -- A varchar counts as text of a limited length.
-    WHERE CASE WHEN ARRAY[(base).type, (other_base).type] <@ '{text, varchar}'::regtype[]::oid[]
-               THEN nullif((base).typmod, -1) <
-                    coalesce(nullif((other_base).typmod, -1), 2147483647)
-               ELSE (base).type <> (other_base).type END
+                  type, other_relation, other_name, other_type)
+           || uuidx_internal.audit_no_fix(CASE
+                  WHEN change IS NULL THEN 'a change of type could change the text that clients read'
+                  ELSE (change).obstacle END),
+           (change).fix
+    FROM mismatches
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_foreign_key_types() IS
     'the finding foreign_key_type_mismatch';
-

@@ -1,4 +1,4 @@
--- The finding of uuidx_audit() that lies in integer keys.
+-- The findings that lie in integer keys.
 
 CREATE FUNCTION uuidx_internal.audit_greatest(type regtype) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -10,82 +10,108 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.audit_greatest(regtype) IS
     'greatest value of an integer type, or null for another type';
 
-CREATE FUNCTION uuidx_internal.audit_widen(c uuidx_internal.audit_column, s pg_sequence)
-    RETURNS text LANGUAGE plpgsql STABLE
+-- `reached` is the last value of the sequence `s`. Both are null where the column has none.
+CREATE FUNCTION uuidx_internal.audit_narrow_key(c uuidx_internal.audit_column, s pg_sequence,
+                                                reached numeric)
+    RETURNS uuidx_internal.audit_finding LANGUAGE plpgsql STABLE
 AS $$
 DECLARE
-    bound constant bigint := CASE WHEN s.seqincrement > 0 THEN s.seqmax ELSE -(s.seqmin + 1) END;
-BEGIN
-    -- A limit that is not the type's was set on purpose, and no change of type lifts it.
-    IF bound <> uuidx_internal.audit_greatest(s.seqtypid) THEN
-        RETURN NULL;
-    ELSIF c.base_type = 'bigint'::regtype THEN
-        RETURN CASE WHEN s.seqtypid <> 'bigint'::regtype
-                    THEN format('ALTER SEQUENCE %s AS bigint', c.sequence) END;
-    END IF;
-    RETURN uuidx_internal.audit_retype(c.relation, c.name, 'bigint');
-END
-$$;
-COMMENT ON FUNCTION uuidx_internal.audit_widen(uuidx_internal.audit_column, pg_sequence) IS
-    'statement that makes a column and its sequence bigint, if one statement can';
-
-CREATE FUNCTION uuidx_internal.audit_narrow_keys(columns uuidx_internal.audit_column[])
-    RETURNS SETOF uuidx_internal.audit_finding LANGUAGE plpgsql STABLE
-AS $$
-DECLARE
-    c uuidx_internal.audit_column;
-    s pg_sequence;
-    top bigint;
-    first_id numeric;
-    last_id numeric;
-    reached numeric;
+    top constant bigint := uuidx_internal.audit_greatest(c.base_type);
+    is_bigint constant boolean := c.base_type = 'bigint'::regtype;
+    rises constant boolean := s.seqincrement > 0;
+    first_id constant numeric := CASE WHEN rises THEN greatest(s.seqmin, 0) ELSE least(s.seqmax, 0) END;
+    last_id constant numeric :=
+        CASE WHEN rises THEN least(s.seqmax, top) ELSE greatest(s.seqmin, -top - 1) END;
     detail text;
+    fix text;
+    obstacle text;
 BEGIN
-    FOREACH c IN ARRAY columns LOOP
-        top := uuidx_internal.audit_greatest(c.base_type);
-        CONTINUE WHEN top IS NULL;
-        detail := NULL;
-        SELECT * INTO s FROM pg_sequence WHERE seqrelid = c.sequence AND NOT seqcycle;
-
-        IF c.base_type <> 'bigint'::regtype
-           AND c.generator IN ('snowflake', 'unique_rowid', 'unordered_unique_rowid') THEN
-            detail := format('%s() makes ids of 63 bits, which do not fit the type %s.',
-                             c.generator, c.base_type);
-        ELSIF c.key_index IS NULL THEN
-            CONTINUE;
-        ELSIF s.seqrelid IS NOT NULL AND uuidx_internal.audit_may_read(s.seqrelid) THEN
-            IF s.seqincrement > 0 THEN
-                first_id := greatest(s.seqmin, 0);
-                last_id := least(s.seqmax, top);
-            ELSE
-                first_id := least(s.seqmax, 0);
-                last_id := greatest(s.seqmin, -top - 1);
-            END IF;
-            -- pg_sequence_last_value() would keep a lock until the transaction ends.
-            reached := (uuidx_internal.audit_peek(
-                format('SELECT ARRAY[last_value] FROM %s', c.sequence)))[1];
-            IF 2 * abs(reached - first_id) > abs(last_id - first_id) THEN
-                detail := format('The sequence %s is at %s, and the ids end at %s.',
-                                 c.sequence, reached, last_id);
-            END IF;
-        END IF;
-
+    IF c.generator IN ('snowflake', 'unique_rowid', 'unordered_unique_rowid') AND NOT is_bigint THEN
+        detail := format('%s() makes ids of 63 bits, which do not fit the type %s.',
+                         c.generator, c.base_type);
+    ELSIF 2 * abs(reached - first_id) > abs(last_id - first_id) THEN
+        detail := format('The sequence %s is at %s, and the ids end at %s.',
+                         c.sequence, reached, last_id);
+    ELSIF NOT is_bigint AND top / 2 < ANY (c.sample::bigint[]) THEN
         -- A large bigint is no sign of anything: it may be a hash, or an unordered rowid.
-        IF detail IS NULL AND c.base_type <> 'bigint'::regtype
-           AND (c.in_primary_key OR c.sequence IS NOT NULL) THEN
-            SELECT format('It holds %s, and the type %s ends at %s.', max(id), c.base_type, top)
-            INTO detail
-            FROM unnest(uuidx_internal.audit_sample(c)::bigint[]) AS id
-            HAVING max(id) > top / 2;
-        END IF;
+        detail := format('It holds %s, and the type %s ends at %s.',
+                         (SELECT max(id) FROM unnest(c.sample::bigint[]) AS id), c.base_type, top);
+    ELSE
+        RETURN NULL;
+    END IF;
 
-        IF detail IS NOT NULL THEN
-            RETURN NEXT (c.relation, c.name, 'narrow_key'::text, detail,
-                         uuidx_internal.audit_widen(c, s));
-        END IF;
-    END LOOP;
+    IF (CASE WHEN rises THEN s.seqmax ELSE -(s.seqmin + 1) END)
+       <> uuidx_internal.audit_greatest(s.seqtypid) THEN
+        obstacle := 'the sequence has a limit of its own, which no change of type lifts';
+    ELSIF NOT is_bigint THEN
+        SELECT * INTO fix, obstacle FROM uuidx_internal.audit_widen(c.relation, c.name, 'bigint');
+    ELSIF s.seqtypid <> 'bigint'::regtype THEN
+        fix := format('ALTER SEQUENCE %s AS bigint', c.sequence);
+    END IF;
+    RETURN (c.relation, c.name, 'narrow_key'::text,
+            detail || uuidx_internal.audit_no_fix(obstacle), fix);
 END
 $$;
-COMMENT ON FUNCTION uuidx_internal.audit_narrow_keys(uuidx_internal.audit_column[]) IS
-    'the finding narrow_key';
+COMMENT ON FUNCTION uuidx_internal.audit_narrow_key(uuidx_internal.audit_column, pg_sequence, numeric)
+    IS 'the finding narrow_key';
 
+-- The sequence was read after the sample, so it has passed every sampled id that it gave.
+CREATE FUNCTION uuidx_internal.audit_sequence_behind(c uuidx_internal.audit_column, s pg_sequence,
+                                                     reached numeric)
+    RETURNS uuidx_internal.audit_finding LANGUAGE plpgsql STABLE
+AS $$
+DECLARE
+    next_id numeric := reached;
+    taken bigint;
+BEGIN
+    -- A default may make more of the number than an id. On Citus each node has a range of its own.
+    IF reached IS NULL OR c.default_sql !~ '^nextval\(.*::regclass\)$'
+       OR uuidx_internal.audit_is_distributed(c.relation) THEN
+        RETURN NULL;
+    END IF;
+    IF uuidx_internal.audit_leaf_sample(c.sequence, c.sequence, 'is_called') = '{t}' THEN
+        next_id := reached + s.seqincrement;
+    END IF;
+    SELECT id INTO taken FROM unnest(c.sample::bigint[]) AS id
+    WHERE id BETWEEN s.seqmin AND s.seqmax
+      AND (id - next_id) / s.seqincrement >= 0 AND (id - next_id) % s.seqincrement = 0
+    ORDER BY abs(id - next_id) DESC LIMIT 1;
+    IF NOT FOUND THEN
+        RETURN NULL;
+    END IF;
+
+    -- The fix looks again when it is run, and so never sets the sequence back.
+    RETURN (c.relation, c.name, 'sequence_behind'::text,
+            format('The sequence %s gives %s next, but the column already holds %s, so an insert '
+                   'will fail with a duplicate key.', c.sequence, next_id, taken),
+            format('SELECT setval(%1$L, %4$s(t.%2$I)) FROM %3$s AS t, %1$s AS s '
+                   'WHERE t.%2$I BETWEEN SYMMETRIC s.last_value AND %5$s', c.sequence, c.name,
+                   c.relation, CASE WHEN s.seqincrement > 0 THEN 'max' ELSE 'min' END,
+                   CASE WHEN s.seqincrement > 0 THEN s.seqmax ELSE s.seqmin END)
+            || CASE WHEN abs(s.seqincrement) = 1 THEN ''
+                    ELSE format(' AND (t.%I - s.last_value) %% %s = 0', c.name, s.seqincrement) END);
+END
+$$;
+COMMENT ON FUNCTION
+    uuidx_internal.audit_sequence_behind(uuidx_internal.audit_column, pg_sequence, numeric)
+    IS 'the finding sequence_behind';
+
+CREATE FUNCTION uuidx_internal.audit_integer_keys(columns uuidx_internal.audit_column[])
+    RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
+AS $$
+    WITH integers AS MATERIALIZED (
+        -- pg_sequence_last_value() would keep a lock until the transaction ends.
+        SELECT c, s, (uuidx_internal.audit_leaf_sample(s.seqrelid, s.seqrelid, 'last_value')
+                     )[1]::numeric AS reached
+        FROM unnest(columns) AS c
+        LEFT JOIN pg_sequence AS s
+            ON s.seqrelid = c.sequence AND NOT s.seqcycle AND c.key_index IS NOT NULL
+        WHERE uuidx_internal.audit_greatest(c.base_type) IS NOT NULL
+    )
+    SELECT found.*
+    FROM integers, unnest(ARRAY[uuidx_internal.audit_narrow_key(c, s, reached),
+                                uuidx_internal.audit_sequence_behind(c, s, reached)]) AS found
+    WHERE found.finding IS NOT NULL
+$$;
+COMMENT ON FUNCTION uuidx_internal.audit_integer_keys(uuidx_internal.audit_column[]) IS
+    'the findings narrow_key and sequence_behind';

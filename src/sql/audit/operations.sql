@@ -1,24 +1,13 @@
--- The findings of uuidx_audit() that lie in how a database is run: purged, replicated or sharded.
+-- The findings that lie in how a database is run: purged, restored, replicated or sharded.
 
--- From 300 pages at most. The planner's estimate would go on showing claims that have been purged.
-CREATE FUNCTION uuidx_internal.audit_rows(relid regclass) RETURNS numeric
-    LANGUAGE plpgsql STABLE
+CREATE FUNCTION uuidx_internal.audit_may_read(relation oid) RETURNS boolean
+    LANGUAGE sql STABLE
 AS $$
-DECLARE
-    share numeric;
-BEGIN
-    IF uuidx_internal.on_yugabyte() THEN
-        RETURN (SELECT sum(reltuples::numeric) FROM uuidx_internal.audit_leaves(relid) AS leaf
-                JOIN pg_class AS c ON c.oid = leaf HAVING bool_and(reltuples >= 0));
-    END IF;
-    SELECT 300 / greatest(sum(pg_relation_size(leaf)) / current_setting('block_size')::integer, 300)
-    INTO share FROM uuidx_internal.audit_leaves(relid) AS leaf;
-    RETURN round((uuidx_internal.audit_peek(
-        format('SELECT ARRAY[count(*)] FROM %s TABLESAMPLE SYSTEM (%s) REPEATABLE (0)',
-               relid, share * 100)))[1]::numeric / share);
-END
+    SELECT has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(oid, 'SELECT')
+           AND NOT row_security_active(oid)
+    FROM pg_class WHERE oid = relation
 $$;
-COMMENT ON FUNCTION uuidx_internal.audit_rows(regclass) IS 'estimated number of rows in a table';
+COMMENT ON FUNCTION uuidx_internal.audit_may_read(oid) IS 'whether the caller may read all of a table';
 
 CREATE FUNCTION uuidx_internal.audit_claims()
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
@@ -32,43 +21,55 @@ AS $$
            format('The registry %s holds about %s claims for about %s rows.',
                   registry, claims, live),
            format('SELECT * FROM %s(%L, %L)',
-                  uuidx_internal.audit_qualify('uuidx_verify_global_unique'), relation, column_name)
+                  uuidx_internal.qualify('uuidx_verify_global_unique'), relation, column_name)
     FROM guards, uuidx_internal.audit_rows(registry) AS claims,
          uuidx_internal.audit_rows(relation) AS live
     WHERE claims >= 2 * live + 100
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_claims() IS 'the finding stale_claims';
 
--- There is no fix to give: the same one, run on both servers, would make their ids collide.
+-- A random secret would be the wrong fix after a restore: it would break every public id.
+CREATE FUNCTION uuidx_internal.audit_keys()
+    RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
+AS $$
+    WITH keys AS MATERIALIZED (
+        SELECT relation FROM uuidx_internal.audit_tables() JOIN pg_trigger ON tgrelid = relation
+        WHERE tgfoid = 'uuidx_internal.guard_key()'::regprocedure
+    )
+    SELECT DISTINCT relation::regclass, name 'secret', 'empty_key',
+           format('This key has no secret, so its public ids can be neither made nor read. Restore '
+                  'its row, or call uuidx_create_key(%1$L, secret) with the secret that it had. On '
+                  'a copy that is to have public ids of its own, call uuidx_create_key(%1$L).',
+                  relation::regclass), NULL
+    FROM keys WHERE uuidx_internal.key_is_empty(relation)
+$$;
+COMMENT ON FUNCTION uuidx_internal.audit_keys() IS 'the finding empty_key';
+
+-- These are the tables that the generators refuse to make ids for. There is no fix to give: the same
+-- one, run on both servers, would make their ids collide.
 CREATE FUNCTION uuidx_internal.audit_node_id(columns uuidx_internal.audit_column[])
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE plpgsql STABLE
 AS $$
 DECLARE
-    c uuidx_internal.audit_column;
+    subscribed constant regclass[] :=
+        ARRAY(SELECT member FROM pg_subscription_rel, uuidx_internal.audit_tree(srrelid));
     derived integer;
 BEGIN
     -- On YugabyteDB no number is ever derived.
-    IF uuidx_internal.on_yugabyte() OR NOT EXISTS (
-        SELECT FROM pg_publication
-        UNION ALL SELECT FROM pg_subscription JOIN pg_database AS d ON d.oid = subdbid
-                  WHERE datname = current_database()
-        UNION ALL SELECT FROM pg_replication_slots WHERE database = current_database()
-    ) THEN
+    IF subscribed = '{}' OR uuidx_internal.on_yugabyte() THEN
         RETURN;
     END IF;
-    FOREACH c IN ARRAY columns LOOP
-        CONTINUE WHEN (c.generator IN ('snowflake', 'unique_rowid', 'unordered_unique_rowid'))
-            IS NOT true;
-        IF derived IS NULL THEN
-            EXECUTE format('SELECT min(node) FROM %s() WHERE node_source = ''derived''',
-                           uuidx_internal.audit_qualify('uuidx_status')) INTO derived;
-        END IF;
-        EXIT WHEN derived IS NULL;
-        RETURN NEXT (c.relation, c.name, 'derived_node_id'::text,
-            format('This database replicates logically, and %s() uses the derived node number %s, '
-                   'which another writer may have too. Set uuidx.node_id to a different number '
-                   'from 0 to 255 on each server, and reload.', c.generator, derived), NULL::text);
-    END LOOP;
+    EXECUTE format('SELECT min(node) FROM %s() WHERE node_source = ''derived''',
+                   uuidx_internal.qualify('uuidx_status')) INTO derived;
+    RETURN QUERY
+    SELECT DISTINCT c.relation, c.name, 'derived_node_id',
+           format('A subscription writes to this table, and the node number %s is derived, so %s() '
+                  'refuses to make ids for it here. If this server is to write to the table, set '
+                  'uuidx.node_id to a different number from 0 to 255 on each server, and reload.',
+                  derived, c.generator), NULL
+    FROM unnest(columns) AS c, uuidx_internal.audit_tree(c.relation)
+    WHERE derived IS NOT NULL AND member IN (SELECT unnest(subscribed))
+      AND c.generator IN ('snowflake', 'unique_rowid', 'unordered_unique_rowid');
 END
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_node_id(uuidx_internal.audit_column[]) IS
@@ -100,10 +101,9 @@ BEGIN
             format('ALTER TABLE %s ALTER %I SET DEFAULT ', c.relation, c.name) ||
             CASE WHEN c.base_type = 'uuid'::regtype THEN 'gen_random_uuid()'
                  WHEN c.generator = 'unique_rowid'
-                 THEN uuidx_internal.audit_qualify('unordered_unique_rowid()') END);
+                 THEN uuidx_internal.qualify('unordered_unique_rowid()') END);
     END LOOP;
 END
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_hotspots(uuidx_internal.audit_column[]) IS
     'the finding write_hotspot';
-

@@ -1,4 +1,4 @@
--- The finding of uuidx_audit() that lies in text columns.
+-- The finding that lies in text columns.
 
 -- Collations go wrong on pairs: "ch" in Czech, "aa" in Danish, two digits in a numeric one.
 CREATE FUNCTION uuidx_internal.audit_breaks_order(collation_id oid, alphabet text) RETURNS boolean
@@ -20,18 +20,19 @@ COMMENT ON FUNCTION uuidx_internal.audit_breaks_order(oid, text) IS
 
 -- Tokens and checksums look like ids too. A UUID is told from them by its hyphens, the others by
 -- a time between 2000 and tomorrow. One random ObjectId in five has that, so it takes several.
+-- The pattern is in the letter case that the type prints.
 CREATE FUNCTION uuidx_internal.audit_id_kinds()
-    RETURNS TABLE (kind text, type regtype, bytes integer, generators text[], pattern text,
-                   alphabet text, lowest text, highest text, fewest integer)
+    RETURNS TABLE (kind text, type regtype, bytes integer, length integer, generators text[],
+                   pattern text, alphabet text, lowest text, highest text, fewest integer)
     LANGUAGE sql STABLE
 BEGIN ATOMIC
-    VALUES ('UUID', 'uuid'::regtype, 16, '{v4, v7}'::text[],
+    VALUES ('UUID', 'uuid'::regtype, 16, 36, '{v4, v7}'::text[],
             '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$', '0123456789abcdef', NULL, NULL, 1),
-           ('ULID', 'ulid', 16, '{ulid}',
-            '^(?![0-9]*$)[0-7][0-9a-hjkmnp-tv-z]{25}$', '0123456789ABCDEFGHJKMNPQRSTVWXYZ',
+           ('ULID', 'ulid', 16, 26, '{ulid}',
+            '^(?![0-9]*$)[0-7][0-9A-HJKMNP-TV-Z]{25}$', '0123456789ABCDEFGHJKMNPQRSTVWXYZ',
             ulid_min(timestamptz '2000-01-01Z')::text,
             ulid_max(now() + interval '1 day')::text, 1),
-           ('ObjectId', 'objectid', 12, '{objectid}',
+           ('ObjectId', 'objectid', 12, 24, '{objectid}',
             '^(?![0-9]*$)[0-9a-f]{24}$', '0123456789abcdef',
             objectid_min(timestamptz '2000-01-01Z')::text,
             objectid_max(now() + interval '1 day')::text, 5);
@@ -43,16 +44,13 @@ CREATE FUNCTION uuidx_internal.audit_text_ids(columns uuidx_internal.audit_colum
 AS $$
     WITH kinds AS MATERIALIZED (
         SELECT * FROM uuidx_internal.audit_id_kinds()
-    ), sampled AS MATERIALIZED (
-        SELECT c.*, uuidx_internal.audit_sample(c) AS sample
-        FROM unnest(columns) AS c
-        WHERE c.base_type IN ('text'::regtype, 'varchar'::regtype, 'bpchar'::regtype)
-          AND (c.key_index IS NOT NULL OR c.generator IS NOT NULL)
     ), ids AS MATERIALIZED (
-        SELECT s.*, k.*
-        FROM sampled AS s JOIN kinds AS k ON CASE
+        SELECT s.*, k.*, uuidx_internal.audit_convert(s, k.type, k.pattern, k.length) AS change
+        FROM unnest(columns) AS s JOIN kinds AS k ON CASE
+            WHEN NOT s.is_text THEN false
             WHEN s.sample = '{}' THEN s.generator = ANY (k.generators)
-            WHEN EXISTS (SELECT FROM unnest(s.sample) AS id WHERE id !~* k.pattern) THEN false
+            WHEN EXISTS (SELECT FROM unnest(s.sample) AS id WHERE rtrim(id) !~* k.pattern)
+                THEN false
             WHEN k.lowest IS NULL OR s.generator = ANY (k.generators) THEN true
             ELSE (SELECT count(DISTINCT id) >= k.fewest
                          AND min(id) >= upper(k.lowest COLLATE "C")
@@ -67,10 +65,10 @@ AS $$
            format('%ss are stored as %s. The type %s takes %s bytes and compares faster.',
                   kind, base_type, type, bytes)
            || CASE WHEN breaks THEN format(' The collation %s breaks their order.',
-                                           collation_id::regcollation) ELSE '' END,
-           uuidx_internal.audit_retype(relation, name, type::text)
+                                           collation_id::regcollation) ELSE '' END
+           || uuidx_internal.audit_no_fix((change).obstacle),
+           (change).fix
     FROM ids JOIN collations USING (collation_id, alphabet)
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_text_ids(uuidx_internal.audit_column[]) IS
     'the finding id_stored_as_text';
-
