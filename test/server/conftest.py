@@ -6,6 +6,8 @@ import pytest
 from pgserver import Server
 from released import ReleasedInstallation
 
+pytest.register_assert_rewrite("doc_examples", "every_feature")
+
 database_numbers = itertools.count()
 
 

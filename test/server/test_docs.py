@@ -1,17 +1,15 @@
-"""The manual's SQL runs, and its reference is complete."""
+"""The manual's SQL runs and gives the results shown, and its reference is complete."""
 
 import re
 from pathlib import Path
 
 import pytest
 
+from doc_examples import examples_of, run
 from pgserver import column
 
 TOP = Path(__file__).parents[2]
 PAGES = [TOP / "README.md", *sorted((TOP / "docs").glob("*.md"))]
-
-# A comment right above a block may say "not run: REASON" or "fails: SQLSTATE".
-BLOCK = re.compile(r"(?:<!-- (not run|fails): (.*?) -->\n *)?```sql\n((?s:.*?))```")
 
 MEMBERS = """
     SELECT type, schema, identity, obj_description(objid, classid::regclass::name)
@@ -22,26 +20,14 @@ MEMBERS = """
 """
 
 
-def script_of(page):
-    script = ""
-    for marker, detail, sql in BLOCK.findall(page.read_text()):
-        if marker == "fails":
-            script += (
-                f"\\set LAST_ERROR_SQLSTATE none\n"
-                f"\\set ON_ERROR_STOP off\n{sql}\\set ON_ERROR_STOP on\n"
-                f"SELECT 1 / (:'LAST_ERROR_SQLSTATE' = '{detail}')::integer;\n"
-            )
-        elif not marker:
-            script += sql
-    return script
-
-
-@pytest.mark.parametrize("page", filter(script_of, PAGES), ids=lambda page: page.name)
-def test_sql_runs(new_server, page):
-    script = script_of(page)
-    if "CREATE EXTENSION uuidx" not in script:
-        script = "CREATE EXTENSION uuidx;\n" + script
-    new_server().psql(script)
+@pytest.mark.parametrize("page", filter(examples_of, PAGES), ids=lambda page: page.name)
+def test_sql_runs_and_gives_what_is_shown(new_server, page):
+    examples = examples_of(page)
+    server = new_server()
+    if not any("CREATE EXTENSION uuidx" in example.sql for example in examples):
+        server.psql("CREATE EXTENSION uuidx")
+    for example, output in zip(examples, run(server, examples), strict=True):
+        example.check(output)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
