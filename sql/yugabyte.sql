@@ -70,4 +70,5 @@ INSERT INTO invoices DEFAULT VALUES;
 SELECT array_agg(number ORDER BY id) FROM invoices;
 SELECT uuidx_drop_gapless('invoices', 'number');
 
-DROP TABLE items, items_key, customers, invoices;
+DROP TABLE items, customers, invoices;
+SELECT uuidx_drop_key('items_key');

@@ -91,7 +91,8 @@ class EveryFeature:
 
         reader = server.connect(dbname, "reader")
         assert value(reader, "SELECT uuidx_unmask_bigint(uuidx_mask(7, 'key'), 'key')") == 7
-        assert value(reader, "SELECT count(*) FROM key") == 0
+        with pytest.raises(psycopg.errors.InsufficientPrivilege):
+            reader.execute("TABLE key")
         [(node, _, _)] = self.contents[0]
         assert value(reader, "SELECT node FROM snowflake_lease_node('app', '1 day')") == node
 
