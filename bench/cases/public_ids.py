@@ -82,7 +82,9 @@ def through_a_view(bench: Bench) -> None:
 
     def loop(times: int, statement: str) -> str:
         return f"""DO $$ DECLARE wanted text; BEGIN
-                       FOR wanted IN SELECT link FROM links LIMIT {times} LOOP {statement}; END LOOP;
+                       FOR wanted IN SELECT link FROM links LIMIT {times} LOOP
+                           {statement};
+                       END LOOP;
                    END $$"""
 
     race("prepared", lookups, loop(lookups, "PERFORM {}"), "wanted")

@@ -113,7 +113,7 @@ public:
     }
 
     std::optional<Id128> decode(std::string_view text) const {
-        Id128 id;
+        Id128 id{};
         if (!remove_prefix(text) || !parse_base32(text, id).ok())
             return std::nullopt;
         const auto bits = uuids_.backward(Halves<64>{id.high, id.low});
@@ -121,7 +121,7 @@ public:
     }
 
     std::optional<int64_t> decode_bigint(std::string_view text) const {
-        Id128 id;
+        Id128 id{};
         // 13 digits hold 65 bits.
         if (!remove_prefix(text) || !parse_base32<bigint_digits>(text, id).ok() || id.high != 0)
             return std::nullopt;

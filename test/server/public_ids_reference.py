@@ -1,4 +1,4 @@
-"""The mappings of docs/public-ids-spec.md, with the standard library and no code of the extension."""
+"""The mappings of docs/public-ids-spec.md, with the standard library alone."""
 
 import hmac
 import re

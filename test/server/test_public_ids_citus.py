@@ -78,7 +78,7 @@ def test_no_node_destroys_a_key(sessions):
         coordinator.execute("ALTER TABLE shop_key DISABLE TRIGGER ALL")
     for session in sessions:
         for command in ("TRUNCATE", "DELETE FROM", "DROP TABLE"):
-            with pytest.raises(errors.InsufficientPrivilege, match="cannot .* key"):
+            with pytest.raises(errors.InsufficientPrivilege, match=r"cannot \w+ key"):
                 session.execute(f"{command} shop_key")
         assert column(session, MASKED.format("shop_key")) == expected
 

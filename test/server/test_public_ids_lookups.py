@@ -137,6 +137,18 @@ def test_junk_and_near_misses_find_what_a_full_scan_does(shop, form):
         assert find("api", condition, inputs) == find("stored", condition, inputs) != []
 
 
+def test_array_or_prefix_that_changes_from_row_to_row(shop, app):
+    query = """SELECT api.n FROM (SELECT ARRAY[encoded_v4] AS ids FROM links OFFSET 0) AS lists
+               JOIN api ON encoded_v4 = ANY (ids)"""
+    assert_probes(app, query, [7, 8, 9])
+
+    a, b, _ = literals(shop, "encoded_v4")
+    query = f"""SELECT (SELECT count(*) FROM orders
+                        WHERE uuidx_encode(v4, 'k', prefix) IN ({a}, {b}))
+                FROM unnest('{{ord, cus, ord}}'::text[]) AS prefix"""
+    assert column(app, query) == [2, 0, 2]
+
+
 def test_id_beyond_an_integer_column_finds_no_row(app):
     beyond = value(app, "SELECT uuidx_encode((1::bigint << 32) + 7, 'k', 'line_item')")
     assert_probes(app, f"SELECT n FROM api WHERE encoded_integer = '{beyond}'", [])

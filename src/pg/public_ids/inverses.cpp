@@ -10,7 +10,9 @@
 
 extern "C" {
 #include "catalog/pg_type.h"
+#include "nodes/primnodes.h"
 #include "utils/array.h"
+#include "utils/datum.h"
 }
 
 using namespace uuidx;
@@ -51,8 +53,8 @@ Datum find_one(FunctionCallInfo fcinfo, Inverse inverse) {
 }
 
 template <typename Inverse>
-Datum find_all(FunctionCallInfo fcinfo, Inverse inverse, Oid result_type) {
-    ArrayIterator values = array_create_iterator(PG_GETARG_ARRAYTYPE_P(0), 0, nullptr);
+Datum invert_array(ArrayType *array, Inverse inverse, Oid result_type) {
+    ArrayIterator values = array_create_iterator(array, 0, nullptr);
     ArrayBuildState *ids = initArrayResult(result_type, CurrentMemoryContext, false);
     Datum value;
     for (bool is_null; array_iterate(values, &value, &is_null);) {
@@ -61,6 +63,39 @@ Datum find_all(FunctionCallInfo fcinfo, Inverse inverse, Oid result_type) {
             accumArrayResult(ids, id_datum(*id), false, result_type, CurrentMemoryContext);
     }
     return makeArrayResult(ids, CurrentMemoryContext);
+}
+
+// A plan that filters or rechecks rows asks for the same array for each row. So each call site
+// keeps its first answer, if its key and prefix are constants.
+struct FirstCall {
+    Datum public_ids;
+    Datum ids;
+};
+
+void keep_first_call(FmgrInfo *site, FirstCall call) {
+    if (site->fn_expr == nullptr || !IsA(site->fn_expr, FuncExpr))
+        return;
+    for (const ListCell &argument : cells(castNode(FuncExpr, site->fn_expr)->args).subspan(1))
+        if (!IsA(argument.ptr_value, Const))
+            return;
+    MemoryContext caller = MemoryContextSwitchTo(site->fn_mcxt);
+    auto *kept = static_cast<FirstCall *>(palloc(sizeof(FirstCall)));
+    *kept = {datumCopy(call.public_ids, false, -1), datumCopy(call.ids, false, -1)};
+    site->fn_extra = kept;
+    MemoryContextSwitchTo(caller);
+}
+
+template <typename Inverse>
+Datum find_all(FunctionCallInfo fcinfo, Inverse inverse, Oid result_type) {
+    ArrayType *array = PG_GETARG_ARRAYTYPE_P(0);
+    const auto *first = static_cast<FirstCall *>(fcinfo->flinfo->fn_extra);
+    if (first && datumIsEqual(first->public_ids, PointerGetDatum(array), false, -1))
+        return datumCopy(first->ids, false, -1);
+
+    const Datum ids = invert_array(array, inverse, result_type);
+    if (!first)
+        keep_first_call(fcinfo->flinfo, {PointerGetDatum(array), ids});
+    return ids;
 }
 
 } // namespace

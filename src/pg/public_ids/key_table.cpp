@@ -75,7 +75,8 @@ const char *lock_key(Oid table) {
                 errmsg("key with OID %u does not exist", table));
     if (!is_usable_key(table))
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE), errmsg("\"%s\" is not a key", name),
-                errhint("Keys are made by uuidx_create_key()."));
+                errhint("Keys are made by uuidx_create_key(), and work while their trigger and row "
+                        "security are enabled."));
     return name;
 }
 
