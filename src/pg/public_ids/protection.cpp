@@ -280,7 +280,7 @@ SQL_FUNCTION(uuidx_guard_key) {
 
     // Should the change roll back, this makes the session forget the secret.
     CacheInvalidateRelcache(trigger->tg_relation);
-    return PointerGetDatum(nullptr);
+    return Datum{0};
 }
 
 // The condition of a key's policy. An error, where a false condition would have pg_dump
