@@ -5,12 +5,12 @@ id, and the view `by_column` takes it from `made`. A query has {0} for the view.
 """
 
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pytest
-from plans import explain, nodes, rows_read, scans
 
 from pgserver import column, value
+from plans import explain, nodes, rows_read, scans
 
 
 @dataclass
@@ -60,7 +60,8 @@ CHANGES = {
     "Pacific/Kwajalein": ["1969-09-30 13:00"],  # back by 23 hours
     "Asia/Kathmandu": ["2024-06-30 18:15"],
 }
-UNITS = "microseconds milliseconds second minute hour day week month quarter year decade".split()
+UNITS = ["microseconds", "milliseconds", "second", "minute", "hour", "day", "week", "month"]
+UNITS += ["quarter", "year", "decade", "century", "millennium"]
 
 
 @pytest.fixture(params=KINDS.values(), ids=KINDS)
@@ -271,7 +272,7 @@ def test_parameters_and_a_change_of_time_zone(db, kind):
 def test_joins_use_the_index(db, kind):
     make_year(db, kind)
     db.execute("""
-        CREATE TABLE days AS SELECT day::date FROM generate_series(date '2024-03-30', '2024-03-31', '1 day') AS day;
+        CREATE TABLE days AS SELECT unnest('{2024-03-30, 2024-03-31}'::date[]) AS day;
         ANALYZE days""")
     for on in (
         "created_at >= day AND created_at < day + 1",
@@ -279,6 +280,15 @@ def test_joins_use_the_index(db, kind):
         "day = created_at",
     ):
         assert_reads_little(db, f"SELECT count(n) FROM days LEFT JOIN {{0}} ON {on}", 100)
+
+
+def test_joins_on_equality_use_the_index_for_many_rows(db, kind):
+    make_year(db, kind)
+    db.execute("""
+        CREATE TABLE times AS SELECT made AS t, made::date AS day FROM events WHERE n % 600 = 0;
+        ANALYZE times""")
+    for on in ("created_at::date = day", "created_at = t"):
+        assert_reads_little(db, f"SELECT count(n) FROM times JOIN {{0}} ON {on}", 30 * 50)
 
 
 def test_partitions_are_pruned(db, kind):
@@ -352,12 +362,14 @@ def test_sorts_give_the_same_rows(db, name):
     for _ in range(100):
         order = rng.choice(["", "DESC", "NULLS FIRST", "DESC NULLS LAST"])
         where = rng.choice(
-            ["true", "part = 1", "part IN (0, 2)", "t > '2024-01-01 20:00'", "t::date = '2024-01-01'",
-             "t IS NOT NULL", "id IS NOT NULL AND part = 2", "t < '2024-01-02' OR n > 600"]
+            ["true", "part = 1", "part IN (0, 2)", "t > '2024-01-01 20:00'", "t IS NOT NULL",
+             "t::date = '2024-01-01'", "id IS NOT NULL AND part = 2",
+             "t < '2024-01-02' OR n > 600"]
         )  # fmt: skip
+        limit = rng.choice([3, 70, 700])
         query = rng.choice(
             [
-                f"SELECT t FROM {{0}} WHERE {where} ORDER BY t {order} LIMIT {rng.choice([3, 70, 700])}",
+                f"SELECT t FROM {{0}} WHERE {where} ORDER BY t {order} LIMIT {limit}",
                 f"SELECT t, n FROM {{0}} WHERE {where} ORDER BY t {order}, n LIMIT 70",
                 f"SELECT t FROM {{0}} WHERE {where} ORDER BY t {order} LIMIT 70 FOR UPDATE",
                 f"SELECT min(t), max(t) FROM {{0}} WHERE {where}",
@@ -423,6 +435,18 @@ def test_a_brin_index_is_used(db, kind):
     assert plan["Plan Rows"] == pytest.approx(48, abs=3)
 
 
+def test_parallel_workers_and_domains(db, kind):
+    db.execute(f"CREATE DOMAIN key AS {kind.type}")
+    make_year(db, replace(kind, type="key"), untimed=100)
+    assert_reads_little(db, "SELECT min(created_at) FROM {0} WHERE created_at > '2024-06-01'", 2)
+    db.execute("""
+        SET parallel_setup_cost = 0; SET parallel_tuple_cost = 0;
+        SET min_parallel_table_scan_size = 0; SET min_parallel_index_scan_size = 0""")
+    query = "SELECT sum(n) FROM {0} WHERE date_trunc('quarter', created_at) = '2024-10-01'"
+    assert_same_rows(db, query)
+    assert any(scan["Parallel Aware"] for scan in scans(explain(db, query.format("by_id"))))
+
+
 def test_a_volatile_time_is_evaluated_as_beside_a_timestamp(db, kind):
     make_events(
         db, kind, f"SELECT generate_series({NEW_YEAR}, '2024-01-02 UTC', '1 hour')", untimed=3
@@ -459,7 +483,8 @@ def test_what_was_stored_with_the_operators_of_the_last_release(released, new_se
                     is_new boolean GENERATED ALWAYS AS (id >= timestamptz '2024-12-01 UTC') STORED);
                 INSERT INTO {name}s SELECT {KINDS[name].at}
                 FROM generate_series({NEW_YEAR}, '2024-12-31 23:00 UTC', '1 hour') AS t;
-                CREATE INDEX {name}_partial ON {name}s (id) WHERE id >= timestamptz '2024-12-01 UTC';
+                CREATE INDEX {name}_partial ON {name}s (id)
+                WHERE id >= timestamptz '2024-12-01 UTC';
                 CREATE VIEW {name}_view AS SELECT * FROM {name}s
                 WHERE timestamptz '2024-12-31 UTC' <= id AND NOT id > timestamptz '2025-01-01';
                 ANALYZE {name}s""")

@@ -41,12 +41,7 @@ TYPED_TEST(EveryKind, RoundsDownAndSaturates) {
     }
 }
 
-template <typename Kind>
-class OperatorKind : public testing::Test {};
-using OperatorKinds = testing::Types<UuidV7Kind, UlidKind, ObjectIdKind>;
-TYPED_TEST_SUITE(OperatorKind, OperatorKinds);
-
-TYPED_TEST(OperatorKind, BoundsLetInJustTheIdsThatRelate) {
+TYPED_TEST(EveryKind, BoundsLetInJustTheIdsThatRelate) {
     constexpr TypeParam kind;
     std::mt19937_64 random(2);
     for (int i = 0; i < 20'000; i++) {

@@ -4,7 +4,7 @@
 #include "pg/planner/pass.hpp"
 
 extern "C" {
-#include "optimizer/optimizer.h"
+#include "utils/array.h"
 #include "utils/lsyscache.h"
 }
 
@@ -50,15 +50,23 @@ Expr *simplified(PlannerInfo *root, void *expression) {
     return as_expr(eval_const_expressions(root, as_node(expression)));
 }
 
-// f(a, key) = f(b, key), as in a join of two views, is a = b. One call stays, to refuse a role that
-// may not use the key.
-void join_on_ids(ReversibleCall one, ReversibleCall other, Conditions &conditions) {
+// f(a, key) = f(b, key), as in a join of two views, is a = b. That must not tell a role without the
+// key which ids exist. So the inverse of an empty array is asked for, which refuses such a role:
+// once now, for the sake of EXPLAIN, and once when the plan runs.
+void join_on_ids(PlannerInfo *root, ReversibleCall one, ReversibleCall other,
+                 Conditions &conditions) {
     if (as_column(one.id())->varno > as_column(other.id())->varno)
         std::swap(one, other); // so that both sides of the filter give the same conditions
-    const Oid type = type_of(one.inverse_of(&one.call->xpr));
+    const Oid result = one.call->funcresulttype;
+    Expr *no_ids = one.inverse_of(
+        as_expr(makeConst(get_array_type(result), -1, one.call->funccollid, -1,
+                          PointerGetDatum(construct_empty_array(result)), false, false)));
+    estimate_expression_value(root, as_node(no_ids));
+    conditions.add(null_test(no_ids, IS_NOT_NULL));
+
+    const Oid type = get_element_type(type_of(no_ids));
     conditions.add(
         compare(operand(one.id(), type), BTEqualStrategyNumber, operand(other.id(), type)));
-    conditions.add(null_test(&one.call->xpr, IS_NOT_NULL));
 }
 
 } // namespace
@@ -73,7 +81,7 @@ bool rewrite_lookup(PlannerInfo *root, Comparison comparison, Conditions &condit
     const auto right = ReversibleCall::in(comparison.right);
     if (right && right->function == left->function && as_column(right->id()) &&
         equal(right->other_arguments(), left->other_arguments())) {
-        join_on_ids(*left, *right, conditions);
+        join_on_ids(root, *left, *right, conditions);
         return true;
     }
 

@@ -17,7 +17,6 @@ void uuidx::planner::hook_time_order() {} // its index paths are made differentl
 
 extern "C" {
 #include "access/table.h"
-#include "optimizer/optimizer.h"
 #include "optimizer/restrictinfo.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"

@@ -28,7 +28,6 @@
 
 extern "C" {
 #include "nodes/supportnodes.h"
-#include "optimizer/optimizer.h"
 #include "utils/lsyscache.h"
 }
 
@@ -55,18 +54,48 @@ bool rewrite_comparison(PlannerInfo *root, OpExpr *filter, Conditions &condition
     return by_left || by_right;
 }
 
+// Whether one of these conditions compares a column that an index has.
+bool may_use_index(PlannerInfo *root, const List *conditions) {
+    const std::span all = cells(conditions);
+    return std::any_of(all.begin(), all.end(), [root](const ListCell &cell) {
+        Expr *clause = clause_in(cell);
+        if (IsA(clause, ScalarArrayOpExpr))
+            return is_key_column(root,
+                                 as_expr(linitial(castNode(ScalarArrayOpExpr, clause)->args)));
+        return is_opclause(clause) && is_key_column(root, as_expr(get_leftop(clause)));
+    });
+}
+
+bool has_array_filter(const List *filters) {
+    const std::span all = cells(filters);
+    return std::any_of(all.begin(), all.end(),
+                       [](const ListCell &cell) { return IsA(lfirst(&cell), ScalarArrayOpExpr); });
+}
+
 bool rewrite_or(PlannerInfo *root, const BoolExpr *filter, Conditions &conditions) {
     check_stack_depth();
     List *arms = NIL;
     bool changed = false;
     for (const ListCell &cell : cells(filter->args)) {
         List *before = make_ands_implicit(clause_in(cell));
-        List *after = rewrite_all(root, before);
-        changed |= after != before;
-        arms = lappend(arms, after == before ? clause_in(cell) : make_ands_explicit(after));
+        arms = lappend(arms, rewrite_all(root, before));
+        changed |= llast(arms) != before;
     }
     if (!changed)
         return false;
+
+    // If one arm needs the whole table, all are tested on each row. A list of constants is then
+    // best left as it is: the planner can hash it, but not its inverse.
+    const std::span all = cells(arms);
+    const bool is_by_index = std::all_of(all.begin(), all.end(), [root](const ListCell &arm) {
+        return may_use_index(root, lfirst_node(List, &arm));
+    });
+    for (int i = 0; i < list_length(arms); i++) {
+        List *rewritten = list_nth_node(List, arms, i);
+        lfirst(&all[i]) = is_by_index || !has_array_filter(rewritten)
+                              ? make_ands_explicit(rewritten)
+                              : list_nth(filter->args, i);
+    }
 
     // This drops the arms that can't be true, and moves an is_v7() that all arms have out of the
     // OR. What is left can then be answered by the index alone.
@@ -159,6 +188,7 @@ void rewrite_filters(PlannerInfo *root, const RelOptInfo *rel) {
 
     for (ListCell &policy : cells(root->simple_rte_array[rel->relid]->securityQuals))
         lfirst(&policy) = rewrite_all(root, lfirst_node(List, &policy));
+    adjust_index_costs(rel);
 }
 
 void run_pass(PlannerInfo *root, RelOptInfo *rel) {

@@ -4,6 +4,10 @@
 #include "pg/planner/description.hpp"
 #include "pg/planner/expressions.hpp"
 
+extern "C" {
+#include "optimizer/optimizer.h"
+}
+
 namespace uuidx::planner {
 
 // False while no query that is being planned has a described function. The hooks then do nothing.
@@ -20,8 +24,11 @@ struct Comparison {
 struct Conditions {
     List *list = NIL;
 
-    // Adds a condition unless an equal one is there.
-    void add(void *condition) { list = list_append_unique(list, condition); }
+    // Adds a condition unless it would only repeat another.
+    void add(void *condition) {
+        if (!list_member(list, condition) || contain_volatile_functions(as_node(condition)))
+            list = lappend(list, condition);
+    }
 };
 
 // Each of these returns false, and adds nothing, if the filter is not of its sort. Otherwise it
@@ -53,6 +60,15 @@ struct TimeCall {
 // The condition that an id has a time.
 Expr *has_time(Timed timed, Expr *id);
 
+// What a bound that the pass made stands for. It is kept as the clause's position in the query's
+// text, where any negative number means none. Copies keep it, those for partitions among them, and
+// equal() ignores it.
+enum BoundOrigin {
+    from_any_filter = -7,
+    from_equal_periods = -8, // a join on a date or a truncated time
+    from_equal_times = -9,   // a join on the time itself
+};
+
 // Whether the pass made this clause, as a bound on that column.
 bool is_time_bound(Expr *clause, const Var *id);
 
@@ -61,6 +77,7 @@ bool has_lower_time_bound(const List *clauses, const Var *id);
 
 // estimates.cpp
 void hook_estimates();
+void adjust_index_costs(const RelOptInfo *rel);
 
 // The share of version 7 UUIDs among the rows that the table's bounds on that column let through.
 Selectivity share_of_version_7(PlannerInfo *root, const Var *id);

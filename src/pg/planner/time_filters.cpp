@@ -11,7 +11,6 @@
 
 extern "C" {
 #include "access/transam.h"
-#include "optimizer/optimizer.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
@@ -23,10 +22,6 @@ static_assert(static_cast<int>(Side::before) == BTLessStrategyNumber &&
               static_cast<int>(Side::until) == BTLessEqualStrategyNumber &&
               static_cast<int>(Side::since) == BTGreaterEqualStrategyNumber &&
               static_cast<int>(Side::after) == BTGreaterStrategyNumber);
-
-// A bound that the pass made has this for its position in the query's text, where any negative
-// number means none. Copies keep it, those for partitions among them, and equal() ignores it.
-constexpr int time_bound_location = -7;
 
 Const *side_constant(Side side) {
     return makeConst(INT4OID, -1, InvalidOid, sizeof(int32),
@@ -48,7 +43,7 @@ const char *constant_text(void *expression) {
 
 // The bound for "id <side> time". It is null, and so lets in nothing, if no id is on that side.
 Expr *bound_on(PlannerInfo *root, const TimeFunction &function, Expr *id, Side side, Expr *time,
-               List *other_arguments) {
+               List *other_arguments = NIL, BoundOrigin origin = from_any_filter) {
     Expr *bound = call(function.bound,
                        list_concat(list_of({time, side_constant(side)}), copy(other_arguments)));
     // ulid_time also takes a uuid, whose index wants a uuid.
@@ -57,7 +52,7 @@ Expr *bound_on(PlannerInfo *root, const TimeFunction &function, Expr *id, Side s
         compare(operand(id, type),
                 is_lower_bound(side) ? BTGreaterEqualStrategyNumber : BTLessEqualStrategyNumber,
                 operand(bound, type));
-    comparison->location = time_bound_location;
+    comparison->location = origin;
     return as_expr(eval_const_expressions(root, as_node(comparison)));
 }
 
@@ -173,7 +168,7 @@ bool has_lower_time_bound(const List *clauses, const Var *id) {
 }
 
 bool is_time_bound(Expr *clause, const Var *id) {
-    return is_opclause(clause) && castNode(OpExpr, clause)->location == time_bound_location &&
+    return is_opclause(clause) && castNode(OpExpr, clause)->location <= from_any_filter &&
            equal(as_column(as_expr(get_leftop(clause))), id);
 }
 
@@ -205,7 +200,7 @@ bool rewrite_time_operator(PlannerInfo *root, const OpExpr *filter, Conditions &
         return false;
     if (function->timed != Timed::all)
         conditions.add(has_time(function->timed, id));
-    conditions.add(bound_on(root, *function, id, *function->side, copy(time), NIL));
+    conditions.add(bound_on(root, *function, id, *function->side, copy(time)));
     return true;
 }
 
@@ -222,12 +217,17 @@ bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Condition
         !is_for_the_id(root, time, comparison.left))
         return false;
 
+    const bool is_join = contain_var_clause(as_node(value));
+    const bool is_equality = strategy == BTEqualStrategyNumber;
+    const BoundOrigin origin = !is_join || !is_equality ? from_any_filter
+                               : reading->unit          ? from_equal_periods
+                                                        : from_equal_times;
     const auto add_bound = [&](Side side) {
         conditions.add(bound_on(root, *time.function, time.id(),
                                 is_lower_bound(side) ? Side::after : Side::until,
-                                reading->edge(side, value), other_arguments));
+                                reading->edge(side, value), other_arguments, origin));
     };
-    if (strategy == BTEqualStrategyNumber) {
+    if (is_equality) {
         add_bound(Side::since);
         add_bound(Side::until);
     } else {
@@ -235,8 +235,7 @@ bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Condition
     }
 
     // A join needs the filter as it is written, to hash on it or to use the other table's index.
-    const bool is_needed = contain_var_clause(as_node(value)) &&
-                           (strategy == BTEqualStrategyNumber || is_key_column(root, value));
+    const bool is_needed = is_join && (is_equality || is_key_column(root, value));
     const bool needs_check = !reading->is_plain() && !is_needed;
     if (is_needed)
         conditions.add(comparison.filter);
