@@ -63,7 +63,7 @@ def filters(bench: Bench, kind: str, verb: str) -> None:
 def other_queries(bench: Bench) -> None:
     """Planning that has nothing to do with uuidx, in a session with the pass and one without."""
     bench.db.execute("""
-        CREATE TABLE shops AS SELECT gen_random_uuid() AS id, g AS n FROM generate_series(1, 1000) g;
+        CREATE TABLE shops AS SELECT gen_random_uuid() AS id, n FROM generate_series(1, 1000) n;
         CREATE TABLE sales AS SELECT id AS shop, n, now() AS made FROM shops;
         ALTER TABLE shops ADD PRIMARY KEY (id);
         CREATE INDEX ON sales (shop);

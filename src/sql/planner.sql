@@ -1,7 +1,5 @@
 -- The planner pass (src/pg/planner/pass.cpp), and the functions that it puts into plans.
 
-CREATE FUNCTION uuidx_internal.planner_support(internal) RETURNS internal
-    AS 'MODULE_PATHNAME', 'uuidx_planner_support' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION uuidx_internal.planner_support(internal) IS
     'lets filters on a function of an id use the index of the id';
 
@@ -57,6 +55,20 @@ COMMENT ON FUNCTION uuidx_internal.time_edge(timestamptz, integer, name, name) I
 
 CREATE FUNCTION uuidx_internal.is_steady(timestamptz, zone name) RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_is_steady' LANGUAGE C STABLE STRICT PARALLEL SAFE
-    SUPPORT uuidx_internal.time_guard_support;
+    SUPPORT uuidx_internal.planner_support;
 COMMENT ON FUNCTION uuidx_internal.is_steady(timestamptz, name) IS
     'whether the time is far from any change of the clocks';
+
+-- Only 0.1.0's library calls these, in sessions that stay open through the update.
+
+CREATE OR REPLACE FUNCTION uuidx_internal.has_bound(ulid, timestamptz, integer) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE COST 1
+    SUPPORT uuidx_internal.planner_support RETURN uuidx_internal.ulid_bound($2, $3) IS NOT NULL;
+COMMENT ON FUNCTION uuidx_internal.has_bound(ulid, timestamptz, integer) IS
+    'whether ulid_bound is not null';
+
+CREATE OR REPLACE FUNCTION uuidx_internal.has_bound(objectid, timestamptz, integer) RETURNS boolean
+    LANGUAGE sql IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE COST 1
+    SUPPORT uuidx_internal.planner_support RETURN uuidx_internal.objectid_bound($2, $3) IS NOT NULL;
+COMMENT ON FUNCTION uuidx_internal.has_bound(objectid, timestamptz, integer) IS
+    'whether objectid_bound is not null';

@@ -7,14 +7,14 @@ CREATE FUNCTION uuidx_internal.time_operator_support(internal) RETURNS internal
 COMMENT ON FUNCTION uuidx_internal.time_operator_support(internal) IS
     'planner support for the time operators';
 
-CREATE FUNCTION uuidx_internal.time_guard_support(internal) RETURNS internal
+-- A session that loaded 0.1.0's library keeps it through the update. That library has this symbol,
+-- and there it does nothing for the functions that it does not know.
+CREATE FUNCTION uuidx_internal.planner_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME', 'uuidx_time_guard_support' LANGUAGE C STABLE STRICT PARALLEL SAFE;
-COMMENT ON FUNCTION uuidx_internal.time_guard_support(internal) IS
-    'row estimates for is_v7 and is_steady';
 
 CREATE FUNCTION uuidx_internal.is_v7(uuid) RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_is_v7' LANGUAGE C IMMUTABLE STRICT LEAKPROOF PARALLEL SAFE
-    SUPPORT uuidx_internal.time_guard_support;
+    SUPPORT uuidx_internal.planner_support;
 COMMENT ON FUNCTION uuidx_internal.is_v7(uuid) IS 'whether the UUID is of version 7';
 
 -- uuid

@@ -490,21 +490,29 @@ def test_what_was_stored_with_the_operators_of_the_last_release(released, new_se
                 ANALYZE {name}s""")
     dump = server.run("pg_dump", "app")
 
-    def check(database):
-        with server.connect(database) as db:
-            for name in ("uuid", "ulid", "objectid"):
-                plan = explain(db, f"TABLE {name}_view")
-                assert f"{name}_partial" in [node.get("Index Name") for node in nodes(plan)]
-                assert plan["Actual Rows"] == 24
-                insert = (
-                    f"INSERT INTO {name}s SELECT {KINDS[name].at} FROM {{}} AS t RETURNING is_new"
-                )
-                assert value(db, insert.format("to_timestamp(4e9)")) is True
+    def check(db):
+        for name in ("uuid", "ulid", "objectid"):
+            kind = KINDS[name]
+            plan = explain(db, f"TABLE {name}_view")
+            assert f"{name}_partial" in [node.get("Index Name") for node in nodes(plan)]
+            assert plan["Actual Rows"] == 24
+            count = f"SELECT count(*) FROM {name}s WHERE {kind.time} < '2024-01-02 UTC'"
+            assert (
+                value(db, count)
+                == value(db, count.replace(kind.time, "id") + "::timestamptz")
+                == 24
+            )
+            insert = f"INSERT INTO {name}s SELECT {kind.at} FROM to_timestamp(4e9) AS t"
+            assert value(db, f"{insert} RETURNING is_new") is True
 
+    old_library = server.connect("app")
+    check(old_library)
     released.install_current()
-    check("app")  # the new library under the old catalog
+    old_catalog = server.connect("app")
+    check(old_catalog)
     server.psql("ALTER EXTENSION uuidx UPDATE", "app")
-    check("app")
     server.psql("CREATE DATABASE restored")
     server.psql(f"{dump}\nANALYZE", "restored")
-    check("restored")
+    for db in (old_library, old_catalog, server.connect("app"), server.connect("restored")):
+        with db:
+            check(db)

@@ -27,7 +27,6 @@
 #include "pg/planner/compat.hpp"
 
 extern "C" {
-#include "nodes/supportnodes.h"
 #include "utils/lsyscache.h"
 }
 
@@ -248,8 +247,13 @@ bool is_pass_wanted() {
 
 using namespace uuidx::planner;
 
-SQL_FUNCTION(uuidx_planner_support) {
-    return note_described_function(fcinfo);
+// This is uuidx_internal.planner_support.
+SQL_FUNCTION(uuidx_time_guard_support) {
+    auto *request = reinterpret_cast<SupportRequestSelectivity *>(PG_GETARG_POINTER(0));
+    if (!IsA(request, SupportRequestSelectivity))
+        return note_described_function(fcinfo);
+    request->selectivity = estimate_time_test(request);
+    PG_RETURN_POINTER(request);
 }
 
 SQL_FUNCTION(uuidx_time_operator_support) {

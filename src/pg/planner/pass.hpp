@@ -5,6 +5,7 @@
 #include "pg/planner/expressions.hpp"
 
 extern "C" {
+#include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
 }
 
@@ -78,6 +79,9 @@ bool has_lower_time_bound(const List *clauses, const Var *id);
 // estimates.cpp
 void hook_estimates();
 void adjust_index_costs(const RelOptInfo *rel);
+
+// For is_v7(id), and for is_steady(time of id, zone), which is true for nearly all ids with a time.
+Selectivity estimate_time_test(const SupportRequestSelectivity *request);
 
 // The share of version 7 UUIDs among the rows that the table's bounds on that column let through.
 Selectivity share_of_version_7(PlannerInfo *root, const Var *id);
