@@ -57,6 +57,15 @@ SELECT bit_or(low), bit_and(low), count(DISTINCT low)
 FROM (SELECT ('x' || right(replace(uuid::text, '-', ''), 16))::bit(64)::bigint::bit(58) AS low
       FROM made) AS tails \gx
 
+-- The results of a call site share a buffer, and none is overwritten while its caller can read it.
+-- The cast of an array keeps all results of the inlined call until the row is done.
+CREATE FUNCTION new_id(integer) RETURNS uuid LANGUAGE sql RETURN uuid_v7();
+CREATE CAST (integer AS uuid) WITH FUNCTION new_id(integer);
+SELECT count(*), count(DISTINCT id)
+FROM (SELECT unnest(array_fill(0, ARRAY[n])::uuid[]) AS id FROM generate_series(1, 200) AS n) AS ids;
+DROP CAST (integer AS uuid);
+DROP FUNCTION new_id;
+
 -- An id is no earlier than a clock reading taken just before it.
 SELECT bool_and(uuid_v7_time(uuid) >= date_trunc('ms', before)) AS uuid_v7,
        bool_and(snowflake_time(snowflake) >= date_trunc('ms', before)) AS snowflake,

@@ -4,11 +4,11 @@
 #include "pg/clock.hpp"
 #include "pg/generators/mark.hpp"
 #include "pg/generators/node.hpp"
+#include "pg/generators/result_buffer.hpp"
 #include "pg/generators/shared.hpp"
 #include "pg/generators/subscriptions.hpp"
 #include "pg/horizon/holds.hpp"
 #include "pg/random.hpp"
-#include "pg/types/uuid_datum.hpp"
 
 extern "C" {
 #include "postmaster/interrupt.h"
@@ -24,6 +24,16 @@ namespace {
             errdetail("The clock reads %s.", timestamptz_to_str(GetCurrentTimestamp())),
             errhint("Check the clock, any epoch that you gave, and uuidx_status()."));
     pg_unreachable();
+}
+
+// When another backend made the last id, the clock's cache line is on its core. Asking for the line
+// first lets it travel while we read the time. On x86-64 the builtin would fetch it for reading.
+void prefetch_for_writing(const void *address) {
+#ifdef __x86_64__
+    asm volatile("prefetchw %0" : : "m"(*static_cast<const char *>(address)));
+#else
+    __builtin_prefetch(address, 1);
+#endif
 }
 
 // What needs checking only once for each place in a statement that makes ids.
@@ -54,6 +64,7 @@ template <typename Layout>
 int64_t next_bigint(DatabaseState &state, BigintClock<Layout> &clock, const char *function,
                     int64_t epoch_ms) {
     for (;;) {
+        prefetch_for_writing(&clock);
         const auto [outcome, value] =
             clock.next({wall_clock(), state.node, epoch_ms, mark::limit(state)}, monotonic_us);
         switch (outcome) {
@@ -77,6 +88,7 @@ int64_t next_rowid(FunctionCallInfo fcinfo, const char *function) {
     return next_bigint(state, state.rowids, function, RowidLayout::default_epoch_ms);
 }
 
+// Set by next_stamp(), which a transaction calls before its first UUID.
 UuidClock *uuid_clock;
 
 [[gnu::cold]] void log_step_back(uint64_t ms) {
@@ -86,8 +98,8 @@ UuidClock *uuid_clock;
             "New UUIDs and ULIDs follow the clock, and sort before those made just before the step."));
 }
 
-// Needs uuid_clock to be set.
 [[gnu::always_inline]] inline uint64_t tick_uuid_clock() {
+    prefetch_for_writing(uuid_clock);
     const UuidClock::Tick tick = uuid_clock->tick([] { return wall_clock(); });
     if (!tick.stamp) [[unlikely]]
         report_out_of_range("a UUID or ULID");
@@ -111,7 +123,9 @@ SQL_FUNCTION(uuidx_uuid_v7) {
     if (!horizon::is_held[horizon::uuids]) [[unlikely]]
         horizon::hold(horizon::uuids, next_stamp());
     const uint64_t stamp = tick_uuid_clock();
-    return id128_to_datum(UuidClock::id_of(stamp, random_word()));
+    pg_uuid_t *result = ResultBuffer::allocate(fcinfo->flinfo);
+    UuidClock::id_of(stamp, random_word()).store(result->data);
+    PG_RETURN_UUID_P(result);
 }
 
 SQL_FUNCTION(uuidx_snowflake) {
