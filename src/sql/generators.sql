@@ -9,6 +9,8 @@ COMMENT ON SEQUENCE uuidx_internal.mark IS
     'time in Unix milliseconds that no snowflake or rowid of this database has reached';
 SELECT pg_catalog.pg_extension_config_dump('uuidx_internal.mark', '');
 
+\ir subscriptions.sql
+
 -- These write the mark, so like nextval() they are not for parallel queries.
 
 CREATE FUNCTION snowflake() RETURNS bigint

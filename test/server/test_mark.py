@@ -127,6 +127,37 @@ def test_advance_continues_an_extension_re_created_after_a_restart(new_server):
         witness.check(conn)
 
 
+@pytest.mark.parametrize("owner", ["postgres", "plain"])
+def test_replicated_sequences_leave_the_mark_alone(server, db, new_server, owner):
+    if db.info.server_version < 190000:
+        pytest.skip("sequences are replicated from PostgreSQL 19 on")
+    Witness().check(db)
+    db.execute("CREATE SEQUENCE s; CREATE PUBLICATION sequences FOR ALL SEQUENCES")
+    subscriber = new_server({"wal_retrieve_retry_interval": "50ms"})
+    subscriber.psql("CREATE ROLE plain LOGIN IN ROLE pg_create_subscription")
+    conn, witness = subscriber.create_database("app", "plain"), Witness()
+    conn.execute(f"CREATE SEQUENCE s; {AN_HOUR_AHEAD}")
+    witness.check(conn)
+
+    admin = subscriber.connect("app")
+    admin.execute(
+        f"""CREATE SUBSCRIPTION {db.info.dbname} CONNECTION '{server.conninfo(db.info.dbname)}'
+        PUBLICATION sequences WITH (password_required = false, enabled = false)"""
+    )
+    alter = f"ALTER SUBSCRIPTION {db.info.dbname}"
+    admin.execute(f"{alter} OWNER TO {owner}")
+    for command in ("ENABLE", "REFRESH PUBLICATION", "REFRESH SEQUENCES"):
+        number = value(db, "SELECT nextval('s')")
+        admin.execute(f"{alter} {command}")
+        ready = "SELECT bool_and(srsubstate = 'r') FROM pg_subscription_rel"
+        wait_for(partial(value, admin, ready), "the sequences", 20)
+    assert value(conn, "SELECT last_value FROM s") == number
+    admin.execute(f"DROP SUBSCRIPTION {db.info.dbname}")
+
+    subscriber.restart()
+    witness.check(subscriber.connect("app"))
+
+
 def test_database_copied_from_a_template(server):
     witness = Witness()
     with server.create_database("mark_template") as conn:

@@ -1,9 +1,12 @@
+// Keeps logical replication from making ids repeat.
+//
 // A generator is not told which table its id is for. But a transaction holds RowExclusiveLock on
 // each table that it writes to, whether the id comes from a default, a trigger or a variable.
 #include "pg/generators/subscriptions.hpp"
 
 #include <utility>
 
+#include "pg/generators/mark.hpp"
 #include "pg/generators/node.hpp"
 
 extern "C" {
@@ -13,6 +16,7 @@ extern "C" {
 #include "access/xact.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_subscription_rel.h"
+#include "commands/event_trigger.h"
 #include "replication/logicalworker.h"
 #include "storage/lmgr.h"
 #include "utils/inval.h"
@@ -106,3 +110,14 @@ void refuse_subscribed_tables() {
 }
 
 } // namespace uuidx
+
+// From PostgreSQL 19 on, a subscription to FOR ALL SEQUENCES would overwrite our mark with the
+// publisher's, which may be lower than ids that we have made. It copies only the sequences that
+// pg_subscription_rel lists when the command has committed.
+SQL_FUNCTION(uuidx_unsubscribe_mark) {
+    if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+        ereport(ERROR, errcode(ERRCODE_E_R_I_E_EVENT_TRIGGER_PROTOCOL_VIOLATED),
+                errmsg("unsubscribe_mark() can be called only as an event trigger"));
+    RemoveSubscriptionRel(InvalidOid, uuidx::mark::sequence_oid());
+    PG_RETURN_VOID();
+}

@@ -1,3 +1,4 @@
+\ir ../../subscriptions.sql
 \ir ../../horizon.sql
 
 -- Sessions that are connected now may go on making ids with the old library.
