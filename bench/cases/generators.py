@@ -1,7 +1,46 @@
 """Generators."""
 
+import statistics
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
 from harness import Bench, Entry
 from pgserver import value
+
+
+def two_sessions(bench: Bench, calls: list[str]) -> None:
+    """How many more ids a second two sessions make than one."""
+    with bench.server.connect(bench.db.info.dbname) as other, ThreadPoolExecutor(2) as pool:
+
+        def together(alone: Entry) -> Entry:
+            def run() -> None:
+                list(pool.map(lambda conn: conn.execute(str(alone.run)), (bench.db, other)))
+
+            return Entry(alone.label, run, alone.before)
+
+        for call in calls:
+            alone = bench.select(call)
+            one, two = bench.seconds(alone, together(alone))
+            bench.figure(f"{call}: rate of two sessions beside one", 2 * one / two, "x")
+
+
+def first_id(bench: Bench) -> None:
+    """A new connection's first statement. The connecting is not timed."""
+
+    def seconds(call: str, preload: str) -> float:
+        options = f"-c session_preload_libraries={preload}"
+        with bench.server.connect(bench.db.info.dbname, options=options) as conn:
+            start = time.perf_counter()
+            conn.execute(f"SELECT {call}")
+            return time.perf_counter() - start
+
+    for preload, note in (("", ""), ("uuidx", ", library preloaded")):
+        calls = [bench.core_v7, "uuid_v7()", "snowflake()"]
+        rounds = [[seconds(call, preload) for call in calls] for _ in range(50)]
+        peer_ns, *ours_ns = (statistics.median(times) * 1e9 for times in zip(*rounds, strict=True))
+        for call, ns in zip(calls[1:], ours_ns, strict=True):
+            bench.ratio(f"a connection's first {call}{note}", ns, bench.core_v7, peer_ns)
 
 
 def run(bench: Bench) -> None:
@@ -27,7 +66,10 @@ def run(bench: Bench) -> None:
     bench.race(select("uuid_v7()"), select("ulid()"), peer=select(bench.core_v7), target=10)
     bench.race(select("snowflake()"), peer=select(nextval), target=3)
     # The floor: the statement itself, and the one clock reading that every id needs.
-    bench.race(select("uuid_v7()"), peer=select("clock_timestamp()"))
+    bare = (replace(select(call), label=f"{call} alone") for call in ("uuid_v7()", "snowflake()"))
+    bench.race(*bare, peer=select("clock_timestamp()"), target=36 / 44)
+    two_sessions(bench, ["uuid_v7()", "snowflake()", bench.core_v7, nextval])
+    first_id(bench)
 
     peer = insert("peer", "uuid", bench.core_v7)
     bench.race(insert("ours", "uuid", "uuid_v7()"), peer=peer, target=1.5)
