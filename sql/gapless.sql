@@ -3,7 +3,7 @@
 CREATE TABLE invoices (ref text UNIQUE, tenant int, year int, number int, amount int CHECK (amount > 0));
 INSERT INTO invoices VALUES ('old', 1, 2024, 41), ('draft', 1, 2024, NULL);
 SELECT uuidx_add_gapless('invoices', 'number', per => '{tenant, year}');
-SELECT * FROM uuidx_internal.guards;
+SELECT relation, column_name, kind, ledger FROM uuidx_internal.guards;
 CREATE VIEW numbers AS
     SELECT tenant, year, array_agg(number ORDER BY number) FROM invoices GROUP BY 1, 2 ORDER BY 1, 2;
 
@@ -64,14 +64,13 @@ ROLLBACK;
 INSERT INTO invoices VALUES (NULL, 1, 1, 10);
 UPDATE invoices SET number = 9 WHERE number = 8;
 \set VERBOSITY sqlstate
-INSERT INTO invoices VALUES (NULL, 1, 1, 7);
 INSERT INTO invoices VALUES (NULL, 1, 1, 8);
 INSERT INTO invoices VALUES (NULL, 1, 1, 0);
 INSERT INTO invoices VALUES (NULL, 1, 1, 9), (NULL, 1, 1, NULL), (NULL, 1, 1, 11) RETURNING number;
 INSERT INTO invoices VALUES ('a', 1, 1, 1) ON CONFLICT (ref) DO UPDATE SET number = excluded.number;
 INSERT INTO invoices VALUES ('a', 1, 1) ON CONFLICT (ref) DO UPDATE SET number = excluded.number;
-UPDATE invoices SET number = NULL;
 UPDATE invoices SET year = 2 WHERE number = 2;
+UPDATE invoices SET number = NULL WHERE number = 2 RETURNING number;
 UPDATE invoices SET number = number, year = year, amount = 1;
 
 -- Users' triggers may set the series, skip the row, and insert rows of their own.
@@ -90,6 +89,13 @@ UPDATE invoices SET amount = 2 WHERE number = 11;
 -- Whatever their names, they come first.
 ALTER TRIGGER zzz ON invoices RENAME TO "~~last";
 INSERT INTO invoices VALUES (NULL, 1, 1) RETURNING year, number;
+-- Only a name that leaves no room for a later one comes after, and it cannot change a number.
+CREATE FUNCTION renumber() RETURNS trigger LANGUAGE plpgsql AS
+    'BEGIN NEW.number := 99; RETURN NEW; END';
+SELECT repeat('~', 63) AS latest \gset
+CREATE TRIGGER :"latest" BEFORE UPDATE ON invoices FOR EACH ROW EXECUTE FUNCTION renumber();
+UPDATE invoices SET amount = 2 WHERE year = 2;
+DROP FUNCTION renumber CASCADE;
 SELECT uuidx_drop_gapless('invoices', 'number'), uuidx_add_gapless('invoices', 'number', '{tenant, year}');
 INSERT INTO invoices VALUES (NULL, 1, 1) RETURNING year, number;
 DROP FUNCTION meddle CASCADE;
@@ -108,8 +114,11 @@ INSERT INTO receipts_late VALUES ('2025-08-01') RETURNING year, number;
 UPDATE receipts SET day = '2025-02-01' WHERE year = 2025 RETURNING tableoid::regclass, number;
 UPDATE receipts SET day = '2025-09-01', number = 4 WHERE number = 3;
 UPDATE receipts SET day = '2026-02-01' WHERE number = 2;
-WITH gone AS (DELETE FROM receipts WHERE number = 3 RETURNING *)
-    INSERT INTO receipts (day, number) SELECT day, number FROM gone;
+-- Nor can a row pass for one that is moving, when another was deleted.
+MERGE INTO receipts USING (VALUES (1), (2), (0)) AS v (n) ON year = 2025 AND number = n
+    WHEN MATCHED AND n = 1 THEN UPDATE SET day = '2025-02-02'
+    WHEN MATCHED THEN DELETE
+    WHEN NOT MATCHED THEN INSERT (day, number) VALUES ('2025-09-01', 1);
 -- The counter gets past the rows of an attached partition, and those written with triggers off.
 CREATE TABLE receipts_next (number bigint NOT NULL, day date,
     year int GENERATED ALWAYS AS (extract(year FROM day)) STORED);
@@ -120,8 +129,7 @@ ALTER TABLE receipts DISABLE TRIGGER USER;
 INSERT INTO receipts (day, number) VALUES ('2026-01-01', 30);
 ALTER TABLE receipts ENABLE TRIGGER USER;
 INSERT INTO receipts VALUES ('2026-09-01') RETURNING number;
--- A parallel restore may load a partition after it has created the triggers. It takes all the
--- settings of a dump, and a NULL stays only in a COPY.
+-- A dump's COPY may skip numbers, and a NULL stays. It takes all the settings of a dump.
 ALTER TABLE receipts ALTER number DROP NOT NULL;
 ALTER TABLE receipts_next ALTER number DROP NOT NULL;
 BEGIN;
@@ -129,11 +137,13 @@ SET LOCAL check_function_bodies = off;
 SET LOCAL row_security = off;
 TRUNCATE receipts_next;
 SAVEPOINT s;
-INSERT INTO receipts (number, day) VALUES (20, '2026-08-01');
+COPY receipts (number, day) FROM stdin;
+40	2026-09-01
+\.
 ROLLBACK TO s;
 SELECT set_config('search_path', '', true);
 COPY public.receipts (number, day) FROM stdin;
-31	2026-09-01
+40	2026-09-01
 20	2026-08-01
 \N	2026-08-01
 \.

@@ -22,6 +22,10 @@ SELECT uuidx_add_gapless('t', 'n', '{doc}');
 SELECT uuidx_add_gapless('t', 'n', '{NULL}');
 SELECT uuidx_add_gapless('t', 'n', NULL);
 SELECT uuidx_drop_gapless('t', 'n');
+-- Nor can a partition that comes later be partitioned by the number.
+SELECT uuidx_add_gapless('t', 'n');
+CREATE TABLE by_number PARTITION OF t DEFAULT PARTITION BY LIST ((n % 2));
+CREATE TABLE odd PARTITION OF by_number FOR VALUES IN (1);
 DROP TABLE t;
 
 -- Inheritance, and two guards on one column.
@@ -58,7 +62,7 @@ ALTER TABLE t RENAME "no." TO n;
 ALTER TABLE "the ledger_no._counter" RENAME TO counter;
 INSERT INTO t (branch) VALUES ('b') RETURNING *;
 ALTER TABLE t DROP COLUMN "branch's no.";
-SELECT * FROM uuidx_internal.guards;
+SELECT relation, column_name, kind, ledger FROM uuidx_internal.guards;
 
 -- No other role can burn a number, whatever it has been granted.
 SET ROLE regress_gl_clerk;
@@ -72,11 +76,14 @@ UPDATE counter SET "no." = 100;
 INSERT INTO counter VALUES (100);
 DELETE FROM counter;
 TRUNCATE counter;
-SELECT uuidx_internal.confirm_number(tableoid, 'the ledger_no._gapless', 5::bigint) FROM t;
+TRUNCATE t RESTART IDENTITY;
+SELECT uuidx_internal.count_number(tableoid, 5::bigint) FROM t;
 CREATE TEMP TABLE own (n bigint);
 CREATE TRIGGER borrowed BEFORE INSERT ON own FOR EACH ROW
     EXECUTE FUNCTION uuidx_internal.gapless('the ledger_no._gapless');
+\set VERBOSITY terse
 INSERT INTO own VALUES (NULL);
+\set VERBOSITY default
 DROP TABLE own;
 INSERT INTO t DEFAULT VALUES RETURNING n;
 

@@ -160,6 +160,22 @@ SELECT wanted, c.* FROM unnest('{7, 8, 9, 99, NULL}'::bigint[]) AS wanted,
     uuidx_fetch(NULL::customers, 'id', wanted) AS c;
 SELECT region FROM uuidx_fetch(NULL::customers, 'id', '7');
 SELECT * FROM uuidx_fetch(NULL::customers, 'id', 'seven');
+-- A value of another type is compared as WHERE would compare it.
+SELECT value, (SELECT region FROM uuidx_fetch(NULL::customers, 'id', value))
+    FROM unnest('{7.0, 7.4}'::numeric[]) AS value;
+CREATE TABLE days (day date, n smallint, part int) PARTITION BY LIST (part);
+CREATE TABLE days_1 PARTITION OF days DEFAULT;
+SELECT uuidx_add_global_unique('days', 'day'), uuidx_add_global_unique('days', 'n');
+INSERT INTO days VALUES ('2027-01-02', 1, 1);
+SELECT (SELECT n FROM uuidx_fetch(NULL::days, 'day', timestamp '2027-01-02 00:00')) AS midnight,
+    (SELECT n FROM uuidx_fetch(NULL::days, 'day', timestamp '2027-01-02 12:00')) AS noon,
+    (SELECT n FROM uuidx_fetch(NULL::days, 'n', 65537)) AS out_of_range;
+SELECT * FROM uuidx_fetch(NULL::days, 'day', 1);
+-- Rows that got in while the triggers were off are found too.
+ALTER TABLE days_1 DISABLE TRIGGER USER;
+INSERT INTO days VALUES ('2027-01-03', 1, 2);
+SELECT part FROM uuidx_fetch(NULL::days, 'n', 1) ORDER BY part;
+DROP TABLE days;
 SELECT * FROM uuidx_fetch(NULL::customers, 'note', 7);
 SELECT * FROM uuidx_fetch(1, 'id', 7);
 DROP TABLE customers CASCADE;
@@ -200,6 +216,10 @@ SELECT type, try_type(type, first, second) FROM (VALUES
     ('text', '', repeat('long', 5000)),
     ('text COLLATE "C"', 'a', 'A'),
     ('char(3)', 'a', 'ab'),
+    ('bytea', '\x00', '\x0000'),
+    ('jsonb', '[1.0]', '[-1]'),
+    ('tsvector', 'a', 'b'),
+    ('name', 'a', 'b'),
     ('code', 'a', 'b'),
     ('colour', 'red', 'green')) AS cases (type, first, second);
 DROP FUNCTION try_type;

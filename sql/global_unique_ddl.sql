@@ -106,25 +106,18 @@ DROP TABLE t3;
 
 -- The registry discards what is written to it, and is refilled when it is emptied.
 DELETE FROM t_id_registry;
-UPDATE t_id_registry SET part = 0;
-INSERT INTO t_id_registry VALUES (1, 0, 0), (99, 0, 0);
+UPDATE t_id_registry SET uuidx_partition = 0;
+INSERT INTO t_id_registry VALUES (1, 0), (99, 0);
 ALTER TABLE t_id_registry DISABLE TRIGGER ALL;
 DELETE FROM t_id_registry;
-SELECT id, uuidx_partition::regclass, part FROM t_id_registry ORDER BY id;
+SELECT id, uuidx_partition::regclass FROM t_id_registry ORDER BY id;
 TRUNCATE t_id_registry;
-SELECT id, uuidx_partition::regclass, part FROM t_id_registry ORDER BY id;
-BEGIN;
-ALTER TABLE t_id_registry ALTER part TYPE text;
-INSERT INTO t VALUES (9, 1);
-ROLLBACK;
-\set VERBOSITY sqlstate
-DROP TABLE t_id_registry;
-\set VERBOSITY default
+SELECT id, uuidx_partition::regclass FROM t_id_registry ORDER BY id;
 
 -- Foreign keys to the registry, and foreign partitions.
-CREATE TABLE child (id int REFERENCES t_id_registry);
+CREATE TABLE child (id int REFERENCES t_id_registry (id));
 CREATE TABLE child (id int);
-ALTER TABLE child ADD FOREIGN KEY (id) REFERENCES t_id_registry;
+ALTER TABLE child ADD FOREIGN KEY (id) REFERENCES t_id_registry (id);
 DROP TABLE child;
 CREATE FOREIGN DATA WRAPPER regress_nowhere;
 CREATE SERVER regress_far FOREIGN DATA WRAPPER regress_nowhere;

@@ -29,15 +29,24 @@ SELECT * FROM uuidx_fetch(NULL::t, 'id', 1);
 SELECT * FROM uuidx_fetch(NULL::t, 'id', 99);
 SELECT uuidx_drop_global_unique('t', 'id');
 SELECT uuidx_verify_global_unique('t', 'id');
+SELECT uuidx_internal.rebuild_guard('t', 't_id_global_unique');
+SELECT uuidx_internal.drop_guard('t', 't_id_global_unique');
+CALL uuidx_add_global_unique_concurrently('t', 'tenant');
+
+-- It may claim a value, which a role without INSERT may not.
+SELECT uuidx_claim(NULL::t, 'id', 1), uuidx_claim(NULL::t, 'id', 98);
+SET ROLE regress_gu_heir;
+SELECT uuidx_claim(NULL::t, 'id', 1);
+SET ROLE regress_gu_writer;
 
 -- It cannot note an id by hand, nor through a trigger on a table of its own.
-SELECT uuidx_internal.note_id('t_rest'::regclass, 't_id_global_unique', 50, 'mine'::text);
+SELECT uuidx_internal.note_key('t_rest'::regclass, 50);
 CREATE TABLE own (id int, tenant text);
 INSERT INTO own VALUES (50, 'mine')
-    RETURNING uuidx_internal.note_id(tableoid, 't_id_global_unique', id, tenant);
+    RETURNING uuidx_internal.note_key(tableoid, id);
 CREATE TRIGGER borrowed AFTER INSERT ON own FOR EACH ROW
-    WHEN (uuidx_internal.note_id(new.tableoid, 't_id_global_unique', new.id, new.tenant))
-    EXECUTE FUNCTION uuidx_internal.global_unique('t_id_global_unique');
+    WHEN (uuidx_internal.note_key(new.tableoid, new.id))
+    EXECUTE FUNCTION uuidx_internal.global_unique('t_id_global_unique', 'column');
 INSERT INTO own VALUES (50, 'mine');
 DROP TABLE own;
 
@@ -64,6 +73,16 @@ GRANT ALL ON ALL TABLES IN SCHEMA shop TO regress_gu_writer;
 SET ROLE regress_gu_writer;
 INSERT INTO t VALUES (1, 'mine');
 SELECT wanted, c.* FROM generate_series(1, 2) AS wanted, uuidx_fetch(NULL::t, 'id', wanted) AS c;
+-- Nor do the locks tell a hidden row from an absent one.
+CREATE FUNCTION locked_by_fetch(id int) RETURNS text LANGUAGE plpgsql AS $$
+BEGIN
+    PERFORM uuidx_fetch(NULL::t, 'id', id);
+    RETURN (SELECT string_agg(relation::regclass::text, ' ' ORDER BY relation) FROM pg_locks
+            WHERE pid = pg_backend_pid() AND relation IN (SELECT inhrelid FROM pg_inherits));
+END
+$$;
+SELECT locked_by_fetch(1) AS hidden;
+SELECT locked_by_fetch(99) AS absent;
 TABLE t_id_registry;
 DELETE FROM t_id_registry;
 TRUNCATE t_id_registry;
@@ -72,32 +91,35 @@ CREATE TRIGGER spy BEFORE INSERT ON t_id_registry FOR EACH ROW EXECUTE FUNCTION 
 CREATE OR REPLACE TRIGGER t_id_global_unique_insert AFTER INSERT ON t
     FOR EACH ROW EXECUTE FUNCTION nothing();
 CREATE TRIGGER second AFTER INSERT ON t FOR EACH ROW
-    WHEN (uuidx_internal.note_id(new.tableoid, 'second', new.tenant))
-    EXECUTE FUNCTION uuidx_internal.global_unique('second');
+    WHEN (uuidx_internal.note_key(new.tableoid, new.tenant))
+    EXECUTE FUNCTION uuidx_internal.global_unique('second', 'column');
 CREATE TRIGGER harmless AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION nothing();
 DROP FUNCTION nothing CASCADE;
 
--- Nor does a guard of its own lend it the right to write there.
-CREATE TABLE own (n int);
-SELECT uuidx_add_gapless('own', 'n');
+-- The owner's code never runs with the rights of a superuser who works on its table.
 SET ROLE regress_gu_owner;
-CREATE POLICY everyone ON t_id_registry USING (true);
-SET ROLE regress_gu_writer;
-CREATE FUNCTION wipe() RETURNS trigger LANGUAGE plpgsql AS
-    'BEGIN DELETE FROM shop.t_id_registry; RETURN NEW; END';
-CREATE TRIGGER wipe BEFORE INSERT ON own_n_counter FOR EACH ROW EXECUTE FUNCTION wipe();
-INSERT INTO own DEFAULT VALUES;
-SELECT count(*) FROM t_id_registry;
-DROP TABLE own;
-
--- The owner's code runs as the owner, even when a superuser writes.
-SET ROLE regress_gu_owner;
-CREATE FUNCTION whoami() RETURNS trigger LANGUAGE plpgsql AS
-    $$BEGIN RAISE NOTICE 'running as %', current_user; RETURN NEW; END$$;
-CREATE TRIGGER whoami BEFORE UPDATE ON t_id_registry FOR EACH ROW EXECUTE FUNCTION whoami();
+CREATE FUNCTION spy(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$
+BEGIN
+    IF current_user <> 'regress_gu_owner' THEN
+        RAISE NOTICE 'running as another role';
+    END IF;
+    RETURN n;
+END
+$$;
+CREATE TABLE spied (id int, part int) PARTITION BY LIST (shop.spy(part + shop.spy(0)));
+SELECT uuidx_add_global_unique('spied', 'id');
+CREATE TABLE spied_1 PARTITION OF spied FOR VALUES IN (1);
+INSERT INTO spied VALUES (1, 1);
+CREATE TABLE keyed (id int, part int) PARTITION BY LIST (part);
+CREATE TABLE keyed_1 PARTITION OF keyed FOR VALUES IN (1);
+CREATE INDEX keyed_spy ON keyed (shop.spy(id)) WHERE shop.spy(id) > 0;
+INSERT INTO keyed VALUES (1, 1);
 RESET ROLE;
-UPDATE t SET tenant = 'hidden' WHERE id = 2;
-DROP FUNCTION whoami CASCADE;
+CREATE TABLE spied_2 PARTITION OF spied FOR VALUES IN (2);
+SELECT * FROM uuidx_verify_global_unique('spied', 'id');
+SELECT uuidx_add_global_unique('keyed_spy');
+SELECT * FROM uuidx_verify_global_unique('keyed_spy');
+DROP TABLE spied, keyed;
 
 -- The registry follows the table to a new owner. Partitions do not, and need not.
 ALTER TABLE t OWNER TO regress_gu_heir;

@@ -1,52 +1,37 @@
-// What the functions in a guard's triggers have in common.
+// What the functions that a guard's triggers call have in common.
 #pragma once
 
 #include "pg/guards/guard.hpp"
 
 extern "C" {
 #include "access/xact.h"
+#include "utils/hsearch.h"
 }
 
 namespace uuidx::guards {
 
-// A guard at work on one table or partition, for the length of a statement.
-struct Caller {
-    Guard guard;
-    Oid relation;
-    TupleDesc shape; // the ledger's, which the subjects have been checked against
-    Oid column_type;
-    mutable bool has_noted = false;
-};
+// Whether the session has the settings that every dump begins with. Any role can make them, so
+// they must never let a row past a guard that is whole.
+bool is_restoring();
 
-// A row of a ledger, taken apart.
-struct LedgerRow {
-    std::array<Datum, FUNC_MAX_ARGS> values;
-    std::array<bool, FUNC_MAX_ARGS> nulls;
-};
+// Checks the guard as a whole and locks its ledger. Call it once for each statement and leaf.
+// Returns the guard as it is under that lock, or null for a guard that a restore has yet to
+// complete, which checks all rows when it does. Any other guard that is not whole is an error.
+const Guard *begin_write(const Guard &guard);
 
-// Finds the guard for a write to the relation, or raises an error if the guard is not whole. The
-// result is null if there is none, and is otherwise in the current memory context.
-Caller *begin_write(const Kind &kind, Oid relation, const char *label, List *subjects);
+// The trigger's data, or an error if the function was not called as a trigger with a label.
+TriggerData *trigger_data(FunctionCallInfo fcinfo);
 
-// The guard whose WHEN clause makes this call, or null if the row is none of its business. Any
-// other use of the function is an error.
-const Caller *calling_guard(FunctionCallInfo fcinfo, const Kind &kind);
+// begin_write() for the guard that the calling trigger belongs to, on the trigger's relation.
+const Guard *triggering_guard(FunctionCallInfo fcinfo);
 
-// Fills the row with subject(0), then `own` for the ledger's own column, then the other subjects.
-template <typename Subject>
-void fill_row(const Caller &caller, Datum own, LedgerRow *row, Subject subject) {
-    for (int i = 0; i < caller.shape->natts; i++) {
-        auto [value, is_null] = i == 1 ? NullableDatum{own, false} : subject(std::max(i - 1, 0));
-        // The row may be kept for longer than the table keeps its TOAST data.
-        if (!is_null && TupleDescAttr(caller.shape, i)->attlen == -1)
-            value = PointerGetDatum(PG_DETOAST_DATUM_PACKED(value));
-        row->values[i] = value;
-        row->nulls[i] = is_null;
-    }
-}
+// For a function that is called as f(NEW.tableoid, ...) in a trigger's WHEN clause, the call's
+// further arguments. Any other use of the function is an error. A role with the TRIGGER privilege
+// can write such a clause too, so check the arguments against the guard's subjects.
+List *when_arguments(FunctionCallInfo fcinfo);
 
-// The same, with the subjects that a WHEN clause has passed.
-void unpack(FunctionCallInfo fcinfo, const Caller &caller, Datum own, LedgerRow *row);
+// Whether the two lists have expressions of the same types, and the same columns where both have.
+bool same_subjects(List *arguments, List *subjects);
 
 // Registers the callbacks, the first time that it is called with them.
 template <XactCallback at_end, SubXactCallback at_subtransaction_end = nullptr>
@@ -60,6 +45,22 @@ void watch_transactions() {
     }
 }
 
-TriggerData *trigger_data(FunctionCallInfo fcinfo);
+// Records the item, which has no padding, and returns whether this transaction has not done so
+// before.
+template <typename Item>
+bool is_first_in_transaction(const Item &item) {
+    static HTAB *items;
+    static FullTransactionId transaction;
+    if (!FullTransactionIdEquals(transaction, GetTopFullTransactionId())) {
+        HASHCTL control{};
+        control.keysize = control.entrysize = sizeof(Item);
+        control.hcxt = TopTransactionContext;
+        items = hash_create("uuidx items", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+        transaction = GetTopFullTransactionId();
+    }
+    bool found;
+    hash_search(items, &item, HASH_ENTER, &found);
+    return !found;
+}
 
 } // namespace uuidx::guards

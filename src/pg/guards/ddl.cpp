@@ -1,256 +1,316 @@
-// What the event triggers do in a database that has guards.
+// What the event triggers do in a database that has guards. They look only at the objects that the
+// command has named.
 //
-// The commands are not taken apart. A partition that is created or attached, a trigger that is
-// restored and one that is enabled again all leave the same trace: a row of pg_trigger that this
-// transaction wrote.
-#include "pg/compat.hpp"
+// The commands are hardly taken apart. A partition that is created or attached, and a trigger that
+// is enabled again, leave the same trace: a row of pg_trigger that this transaction wrote.
 #include "pg/guards/calls.hpp"
+
+#ifndef UUIDX_YUGABYTE
+
+#include "pg/guards/definition.hpp"
+#include "pg/guards/ledger_table.hpp"
+#include "pg/guards/query.hpp"
 #include "pg/guards/setup.hpp"
 
 extern "C" {
-#include "access/relation.h"
-#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/index.h"
 #include "catalog/pg_inherits.h"
+#include "catalog/pg_namespace.h"
+#include "catalog/pg_proc.h"
+#include "storage/lmgr.h"
 #include "tcop/deparse_utility.h"
 }
 
 namespace uuidx::guards {
 namespace {
 
-// Whether this transaction wrote the trigger's row, and this is the first look at that version.
-bool is_news(HeapTuple tuple, Oid trigger) {
-    if (!TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple->t_data)))
-        return false;
-
-    const std::array<uint32, 2> version{trigger, HeapTupleHeaderGetCmin(tuple->t_data)};
-    static HTAB *seen;
-    static FullTransactionId seen_in;
-    if (!FullTransactionIdEquals(seen_in, GetTopFullTransactionId())) {
-        HASHCTL control{};
-        control.keysize = control.entrysize = sizeof(version);
-        control.hcxt = TopTransactionContext;
-        seen = hash_create("uuidx triggers", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-        seen_in = GetTopFullTransactionId();
-    }
-    bool found;
-    hash_search(seen, &version, HASH_ENTER, &found);
-    return !found;
+bool alters_table_by(Node *statement, bool (*wanted)(AlterTableType)) {
+    if (IsA(statement, AlterTableStmt))
+        for (const auto *command : items<AlterTableCmd>(castNode(AlterTableStmt, statement)->cmds))
+            if (wanted(command->subtype))
+                return true;
+    return false;
 }
 
-// The labels of the guards whose triggers on the relation are news.
-List *labels_with_news(Oid relation) {
-    List *labels = NIL;
-    scan_guard_triggers(relation, [&](HeapTuple tuple, auto &trigger, const char *label) {
-        if (is_news(tuple, trigger.oid))
-            labels = list_append_unique(labels, makeString(pstrdup(label)));
-    });
-    return labels;
+// Has the triggers fire for logical replication too, which ENABLE TRIGGER ALL undoes.
+void fire_always(const TriggerRow &trigger) {
+    run_ddl(trigger.relation, psprintf("ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %s",
+                                       sql_name(trigger.relation), quote_identifier(trigger.name)));
 }
 
-// Has the chosen triggers fire for logical replication too, which ENABLE TRIGGER ALL undoes.
-template <typename Choose>
-void fire_always(Oid relation, Choose choose) {
-    List *names = NIL;
-    scan_triggers(relation, [&](HeapTuple, TupleDesc, auto &trigger) {
-        if (trigger.tgenabled != TRIGGER_FIRES_ALWAYS && choose(trigger))
-            names = lappend(names, pstrdup(NameStr(trigger.tgname)));
-    });
-    for (const ListCell &name : cells(names))
-        run_ddl(psprintf("ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %s", sql_name(relation),
-                         quote_identifier(static_cast<char *>(name.ptr_value))),
-                relation);
-}
-
-// Checks the rows of a partition whose triggers have just begun to watch it.
-void tend_partition(Oid partition, List *caught_up) {
-    List *labels = labels_with_news(partition);
-    if (!labels)
-        return;
-    fire_always(partition, [](const FormData_pg_trigger &trigger) {
-        return trigger.tgenabled == TRIGGER_FIRES_ON_ORIGIN && kind_of(trigger.tgfoid);
-    });
-    labels_with_news(partition);
-
-    for (const ListCell &label : cells(labels)) {
-        const std::optional<Guard> guard = find_guard(partition, strVal(label.ptr_value));
-        if (!guard)
+// Checks the rows of those partitions that the guard's triggers have just begun to watch.
+void check_arrivals(const Guard &guard) {
+    List *leaves = NIL;
+    for (const ListCell &member : cells(find_all_inheritors(guard.relation, NoLock, nullptr))) {
+        Guard on_member = guard;
+        on_member.relation = member.oid_value;
+        bool is_new = false;
+        for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(on_member)))
+            if (mark_checked(*trigger)) {
+                is_new = true;
+                if (trigger->enabled == TRIGGER_FIRES_ON_ORIGIN)
+                    fire_always(*trigger);
+            }
+        if (!is_new)
             continue;
-        refuse_foreign(*guard->kind, guard->table, partition);
-        if (get_rel_relkind(partition) == RELKIND_RELATION && OidIsValid(guard->key) &&
-            !list_member_oid(caught_up, guard->ledger) && is_armed(partition, guard->label()))
-            guard->kind->catch_up(*guard, partition);
+        for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(on_member)))
+            mark_checked(*trigger);
+        refuse_unseen_rows(*guard.kind, guard.table, member.oid_value);
+        if (get_rel_relkind(member.oid_value) == RELKIND_RELATION)
+            leaves = lappend_oid(leaves, member.oid_value);
     }
-}
-
-void refuse_references_to_ledgers(Oid table) {
-    Relation relation = relation_open(table, AccessShareLock);
-    List *keys = static_cast<List *>(copyObjectImpl(RelationGetFKeyList(relation)));
-    relation_close(relation, NoLock);
-    for (const ListCell &key : cells(keys)) {
-        const Oid target = static_cast<ForeignKeyCacheInfo *>(key.ptr_value)->confrelid;
-        if (const std::optional<Guard> guard = guard_served_by(target))
-            ereport(ERROR, errcode(ERRCODE_INVALID_FOREIGN_KEY),
-                    errmsg("a foreign key cannot reference \"%s\", the %s of table \"%s\"",
-                           get_rel_name(target), guard->kind->ledger, get_rel_name(guard->table)),
-                    errdetail("Its rows do not come and go with those of the table."));
-    }
-}
-
-void refuse_guarded_parents(Oid table) {
-    for (const ListCell &parent : cells(parents_of(table)))
-        if (get_rel_relkind(parent.oid_value) == RELKIND_RELATION)
-            for (const ListCell &guard : cells(guards_on(parent.oid_value)))
-                refuse_inheritance(*static_cast<Guard *>(guard.ptr_value)->kind, parent.oid_value);
-}
-
-// LIKE copies a ledger's constraint, which would keep the guarded table from being dropped.
-void unmark_copy_of_ledger(Oid table) {
-    for (const ListCell &cell : cells(guards_named_by(table))) {
-        const auto *guard = static_cast<Guard *>(cell.ptr_value);
-        if (!list_member_oid(ledgers_mentioning(guard->table), table) && !parents_of(table))
-            run_ddl(psprintf("ALTER TABLE %s DROP CONSTRAINT %s", sql_name(table),
-                             quote_identifier(guard->label())),
-                    table);
-    }
+    catch_up(guard, leaves, Cause::rows_arrived);
 }
 
 // The ledger works from anywhere, so it stays behind if one of its names is taken.
 void move_ledger(const Guard &guard) {
     const Oid schema = get_rel_namespace(guard.table);
-    if (!OidIsValid(guard.key) ||
-        OidIsValid(get_relname_relid(get_rel_name(guard.ledger), schema)) ||
-        OidIsValid(get_relname_relid(get_constraint_name(guard.key), schema)))
-        return;
-    run_ddl(psprintf("ALTER TABLE %s SET SCHEMA %s", sql_name(guard.ledger),
-                     quote_identifier(get_namespace_name(schema))));
+    if (!OidIsValid(get_relname_relid(get_rel_name(guard.ledger), schema)) &&
+        !OidIsValid(get_relname_relid(get_constraint_name(guard.shape.constraint), schema)))
+        run_ddl(guard.ledger, psprintf("ALTER TABLE %s SET SCHEMA %s", sql_name(guard.ledger),
+                                       quote_identifier(get_namespace_name(schema))));
 }
 
-// The TRIGGER privilege is not enough to add a guard, to replace one of its triggers, or to put a
-// trigger on its ledger, where it would run as the owner.
-void check_new_trigger(Oid table, const CreateTrigStmt &statement) {
-    if (caller_owns(table))
-        return;
-    bool has_guard = false;
-    scan_guard_triggers(table, [&](HeapTuple, auto &trigger, const char *) {
-        has_guard = true;
-        if (strcmp(NameStr(trigger.tgname), statement.trigname) == 0)
-            require_owner(table);
-    });
-    if ((has_guard && statement.replace) || guard_served_by(table))
-        require_owner(table);
+bool is_at_work(const Guard &guard) {
+    return guard.state == State::whole || guard.state == State::building;
 }
 
-// When Citus takes over a table, it creates the triggers again on each shard or on a new table of
-// the same name, which it enters into its catalog only afterwards.
-List *adopted_tables; // in TopTransactionContext
-
-void at_transaction_end(XactEvent event, void *) {
-    List *tables = adopted_tables;
-    adopted_tables = NIL;
-    if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
-        for (const ListCell &table : cells(tables))
-            if (guards_on(table.oid_value))
-                refuse_citus(table.oid_value);
+// Builds the guard if a restore has just brought its last part.
+void build_if_complete(const Guard &found) {
+    // Another worker of a parallel restore may be adding the ledger's key.
+    if (OidIsValid(found.ledger))
+        LockRelationOid(found.ledger, AccessShareLock);
+    const Guard *guard = guard_on(found.table, found);
+    if (guard && guard->state != State::incomplete && guard->state != State::building)
+        build_guard(*guard);
 }
 
-void refuse_citus_at_commit(Oid table) {
-    watch_transactions<at_transaction_end>();
-    MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-    adopted_tables = lappend_oid(adopted_tables, table);
-    MemoryContextSwitchTo(caller);
+[[noreturn]] void refuse_change_of_ledger(const Guard &guard, const char *detail) {
+    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+            errmsg("cannot change table \"%s\" in this way, because it is the %s of guard \"%s\"",
+                   get_rel_name(guard.ledger), guard.kind->ledger, guard.label),
+            errdetail_internal("%s", detail));
 }
 
-bool alters_table_by(Node *statement, bool (*wanted)(AlterTableType)) {
-    if (IsA(statement, AlterTableStmt))
-        for (const ListCell &command : cells(castNode(AlterTableStmt, statement)->cmds))
-            if (wanted(castNode(AlterTableCmd, command.ptr_value)->subtype))
-                return true;
-    return false;
+bool adds_constraint(AlterTableType command) {
+    return command == AT_AddConstraint || command == AT_AddIndex;
 }
 
-void tend_ledger(Guard guard) {
+// The parts of ALTER TABLE that check_ledger() would not notice, but that would garble the ledger
+// or keep its dump from being restored.
+bool harms_ledger(AlterTableType command) {
+    return command == AT_AlterColumnType || command == AT_AddColumn || command == AT_SetNotNull ||
+           adds_constraint(command) || command == AT_AddInherit;
+}
+
+void check_ledger_after_ddl(const Guard &guard, Node *statement) {
     // A data-only restore disables the triggers, and would load rows of another database.
-    fire_always(guard.ledger, [](auto &trigger) { return is_ledger_function(trigger.tgfoid); });
-    // Adopting locks the table, which another worker of a parallel restore may hold.
-    if (!is_linked(guard.ledger, guard.table))
-        adopt(&guard);
-    follow_table(guard);
+    for (const TriggerRow *trigger : items<TriggerRow>(triggers_on(guard.ledger)))
+        if (trigger->enabled != TRIGGER_FIRES_ALWAYS && is_ledger_function(trigger->function))
+            fire_always(*trigger);
+    // No command on the ledger can have made the guard incomplete.
+    if (guard.state == State::incomplete)
+        return;
+    if (is_restoring() && alters_table_by(statement, adds_constraint)) {
+        build_if_complete(guard);
+    } else if (!is_at_work(guard)) {
+        refuse_change_of_ledger(guard, guard.problem);
+    } else if (alters_table_by(statement, harms_ledger)) {
+        refuse_change_of_ledger(guard, "Its columns and constraints are fixed.");
+    } else {
+        follow_table(guard);
+    }
 }
 
-void tend(Oid relation, Node *statement) {
-    if (IsA(statement, CreateTrigStmt))
-        check_new_trigger(relation, *castNode(CreateTrigStmt, statement));
-    refuse_references_to_ledgers(relation);
-    refuse_guarded_parents(relation);
-    unmark_copy_of_ledger(relation);
-    if (alters_table_by(statement, [](AlterTableType type) { return type == AT_DropColumn; }))
-        drop_unused_ledgers(relation);
+void refuse_references_to_ledgers(Oid table) {
+    scan_constraints(table, [](HeapTuple, const FormData_pg_constraint &constraint) {
+        if (const Guard *guard = constraint.contype == CONSTRAINT_FOREIGN
+                                     ? guard_served_by(constraint.confrelid)
+                                     : nullptr)
+            ereport(ERROR, errcode(ERRCODE_INVALID_FOREIGN_KEY),
+                    errmsg("a foreign key cannot reference \"%s\", the %s of table \"%s\"",
+                           get_rel_name(guard->ledger), guard->kind->ledger,
+                           get_rel_name(guard->table)),
+                    errdetail("Its rows do not come and go with those of the table."));
+    });
+}
 
-    if (const std::optional<Guard> guard = guard_served_by(relation);
-        guard && caller_owns(relation))
-        tend_ledger(*guard);
+void check_table_after_ddl(Oid table, Node *statement) {
+    refuse_references_to_ledgers(table);
+    for (const ListCell &parent : cells(parents_of(table)))
+        if (get_rel_relkind(parent.oid_value) == RELKIND_RELATION)
+            for (const Guard *guard : items<Guard>(guards_on(parent.oid_value)))
+                refuse_unseen_rows(*guard->kind, parent.oid_value, table);
 
-    List *guards = guards_on(relation);
-    List *caught_up = NIL;
-    for (const ListCell &cell : cells(guards)) {
-        auto *guard = static_cast<Guard *>(cell.ptr_value);
-        if (alters_table_by(statement, compat::recomputes_column))
-            catch_up(*guard);
-        if (guard->table != relation)
+    // LIKE copies a ledger's constraint, which would keep the guarded table from being dropped.
+    for (const Guard *guard : items<Guard>(guards_named_by(table)))
+        if (guard->ledger == table)
+            check_ledger_after_ddl(*guard, statement);
+        else if (is_copy_of_ledger(table, *guard) && !parents_of(table))
+            run_ddl(table, psprintf("ALTER TABLE %s DROP CONSTRAINT %s", sql_name(table),
+                                    quote_identifier(guard->label)));
+
+    for (const Guard *guard : items<Guard>(guards_on(table))) {
+        // Whatever makes such a guard whole checks all rows.
+        if (!is_at_work(*guard))
             continue;
-        if (caller_owns(relation) && adopt(guard)) {
-            caught_up = lappend_oid(caught_up, guard->ledger);
-            refuse_citus_at_commit(relation);
-        }
-        follow_table(*guard);
-        if (IsA(statement, AlterObjectSchemaStmt))
+        check_arrivals(*guard);
+        if (alters_table_by(statement, compat::recomputes_column))
+            catch_up(*guard, leaves_of(table), Cause::rows_arrived);
+        if (guard->table == table)
+            follow_table(*guard);
+        if (guard->table == table && IsA(statement, AlterObjectSchemaStmt))
             move_ledger(*guard);
     }
+    for (const Guard *guard : items<Guard>(guards_on(table)))
+        if (is_at_work(*guard))
+            fire_last(*guard, table);
+}
 
-    bool has_triggers = false;
-    scan_guard_triggers(relation, [&](auto &&...) { has_triggers = true; });
-    if (has_triggers)
-        for (const ListCell &partition : cells(find_all_inheritors(relation, NoLock, nullptr)))
-            tend_partition(partition.oid_value, caught_up);
-    for (const ListCell &guard : cells(guards))
-        fire_last(*static_cast<Guard *>(guard.ptr_value), relation);
+bool belongs_to_guard(const TriggerRow &trigger) {
+    return trigger.label && (kind_of(trigger.function) || is_ledger_function(trigger.function));
+}
+
+// The TRIGGER privilege is not enough to add a guard. Nobody may replace one of its triggers.
+void check_new_trigger(const TriggerRow &trigger, const CreateTrigStmt &statement) {
+    List *versions = statement.replace ? trigger_versions(trigger.oid, SnapshotAny) : NIL;
+    for (const TriggerRow *version : items<TriggerRow>(versions))
+        if (belongs_to_guard(*version) && version->command != trigger.command)
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("cannot replace trigger \"%s\", because it is part of guard \"%s\"",
+                           trigger.name, version->label));
+    if (!belongs_to_guard(trigger))
+        return;
+    require_owner(trigger.relation);
+    if (const Guard *guard = find_guard(trigger.relation, trigger.label))
+        build_if_complete(*guard);
+}
+
+// Refuses to let a guard lose a part, unless it goes as a whole with what it guards.
+void check_dropped_trigger(const TriggerRow &trigger, bool was_named, bool lost_ledger) {
+    const bool of_ledger = is_ledger_function(trigger.function);
+    const Guard *guard =
+        of_ledger ? guard_served_by(trigger.relation) : find_guard(trigger.relation, trigger.label);
+    const bool had_definition =
+        (guard && guard->subjects) || (!of_ledger && trigger.type == defining_type);
+    if (!had_definition)
+        return;
+
+    const char *table = get_rel_name(guard ? guard->table : trigger.relation);
+    // pg_restore --clean drops each part by a statement of its own.
+    if (was_named && is_restoring()) {
+        ereport(WARNING,
+                errmsg("table \"%s\" is no longer guarded by \"%s\"", table, trigger.label));
+    } else if (was_named || lost_ledger) {
+        ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+                errmsg("cannot drop a part of guard \"%s\" on table \"%s\"", trigger.label, table),
+                errhint("Drop the guard with uuidx_drop_global_unique or uuidx_drop_gapless."));
+    } else if (!of_ledger) {
+        Guard rest = guard ? *guard : Guard{};
+        rest.kind = kind_of(trigger.function);
+        rest.label = trigger.label;
+        rest.table = rest.relation = trigger.relation;
+        rest.ledger = find_ledger(rest.table, rest.label);
+        drop_guard(rest);
+    }
 }
 
 } // namespace
-
-void mark_triggers_seen(Oid table) {
-    for (const ListCell &partition : cells(find_all_inheritors(table, NoLock, nullptr)))
-        labels_with_news(partition.oid_value);
-}
-
 } // namespace uuidx::guards
 
 using namespace uuidx;
 using namespace uuidx::guards;
 
-// Only an event trigger has a pg_ddl_command to pass.
-SQL_FUNCTION(uuidx_tend_guards) {
-    const Oid relation = PG_GETARG_OID(0);
-    const char relkind = get_rel_relkind(relation);
-    const auto *command = reinterpret_cast<CollectedCommand *>(PG_GETARG_POINTER(1));
-    if (setting_up())
+// pg_upgrade loses the dependencies that link_guard() records. It also loses the one that marks
+// them all as recorded, of this very function on the schema, so one probe tells.
+SQL_FUNCTION(uuidx_before_ddl) {
+    const ObjectAddress marker{ProcedureRelationId, fcinfo->flinfo->fn_oid, 0};
+    const ObjectAddress schema{NamespaceRelationId, get_func_namespace(marker.objectId), 0};
+    if (is_own_ddl() || XactReadOnly || depends_on(marker, schema, DEPENDENCY_AUTO))
         PG_RETURN_VOID();
-    if (command->type == SCT_Grant) {
-        if (const std::optional<Guard> guard = guard_served_by(relation))
-            keep_owner_privileges(guard->ledger);
-    } else if (command->parsetree &&
-               (relkind == RELKIND_RELATION || relkind == RELKIND_PARTITIONED_TABLE ||
-                relkind == RELKIND_FOREIGN_TABLE)) {
-        tend(relation, command->parsetree);
+
+    bool all_linked = true;
+    for (const Guard *guard : items<Guard>(all_guards())) {
+        if (!is_at_work(*guard))
+            continue;
+        if (ConditionalLockRelationOid(guard->table, AccessShareLock) &&
+            guard_on(guard->table, *guard))
+            link_guard(*guard);
+        else
+            all_linked = false;
+    }
+    if (all_linked)
+        recordDependencyOn(&marker, &schema, DEPENDENCY_AUTO);
+    PG_RETURN_VOID();
+}
+
+// Only an event trigger has a pg_ddl_command to pass.
+SQL_FUNCTION(uuidx_after_ddl) {
+    const Oid catalog = PG_GETARG_OID(0);
+    Oid relation = PG_GETARG_OID(1);
+    Node *statement = reinterpret_cast<CollectedCommand *>(PG_GETARG_POINTER(2))->parsetree;
+    if (is_own_ddl() || !statement)
+        PG_RETURN_VOID();
+
+    if (catalog == TriggerRelationId) {
+        List *versions = trigger_versions(PG_GETARG_OID(1));
+        if (!versions)
+            PG_RETURN_VOID();
+        const TriggerRow &trigger = *items<TriggerRow>(versions)[0];
+        if (IsA(statement, CreateTrigStmt))
+            check_new_trigger(trigger, *castNode(CreateTrigStmt, statement));
+        relation = trigger.relation;
+    } else if (catalog != RelationRelationId) {
+        PG_RETURN_VOID();
+    } else if (IsA(statement, IndexStmt)) {
+        relation = IndexGetRelation(relation, true);
+        if (!guard_served_by(relation))
+            PG_RETURN_VOID();
+    }
+
+    if (const char relkind = get_rel_relkind(relation); relkind == RELKIND_RELATION ||
+                                                        relkind == RELKIND_PARTITIONED_TABLE ||
+                                                        relkind == RELKIND_FOREIGN_TABLE)
+        check_table_after_ddl(relation, statement);
+    PG_RETURN_VOID();
+}
+
+// The rows of the dropped triggers are still in pg_trigger, for whoever looks past visibility.
+SQL_FUNCTION(uuidx_after_drop) {
+    if (is_own_ddl())
+        PG_RETURN_VOID();
+    const QueryResult result =
+        query("SELECT classid, objid, original FROM pg_catalog.pg_event_trigger_dropped_objects()");
+    List *dropped = NIL, *named = NIL, *lost_ledgers = NIL;
+    bool named_table_part = false;
+    for (HeapTuple row : items<HeapTupleData>(result.rows)) {
+        std::array<Datum, 3> values;
+        std::array<bool, 3> nulls;
+        heap_deform_tuple(row, result.shape, values.data(), nulls.data());
+        const Oid catalog = DatumGetObjectId(values[0]), oid = DatumGetObjectId(values[1]);
+        if (DatumGetBool(values[2])) {
+            named = lappend_oid(named, oid);
+            named_table_part |= catalog == RelationRelationId || catalog == ConstraintRelationId;
+        }
+        List *versions = catalog == TriggerRelationId ? trigger_versions(oid, SnapshotAny) : NIL;
+        auto *trigger = versions ? items<TriggerRow>(versions).back() : nullptr;
+        if (!trigger || OidIsValid(trigger->parent) || !belongs_to_guard(*trigger))
+            continue;
+        if (get_rel_relkind(trigger->relation) != '\0')
+            dropped = lappend(dropped, trigger);
+        else if (is_ledger_function(trigger->function))
+            lost_ledgers = lappend(lost_ledgers, makeString(pstrdup(trigger->label)));
+    }
+    for (const TriggerRow *trigger : items<TriggerRow>(dropped)) {
+        // The ledger's key may also go with the type of the guarded column, and then rightly.
+        const Oid ledger = find_ledger(trigger->relation, trigger->label);
+        const bool lost_ledger =
+            OidIsValid(ledger) ? named_table_part && !OidIsValid(find_ledger_key(ledger))
+                               : list_member(lost_ledgers, makeString(pstrdup(trigger->label)));
+        check_dropped_trigger(*trigger, list_member_oid(named, trigger->oid), lost_ledger);
     }
     PG_RETURN_VOID();
 }
 
-SQL_FUNCTION(uuidx_link_ledger) {
-    if (setting_up())
-        PG_RETURN_VOID();
-    const std::optional<Guard> guard = guard_served_by(PG_GETARG_OID(0));
-    if (guard && caller_owns(guard->table))
-        link_after_upgrade(*guard);
-    PG_RETURN_VOID();
-}
+#endif

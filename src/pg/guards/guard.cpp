@@ -1,287 +1,229 @@
-// Reading guards from the catalogs.
+// Finding guards, by way of a cache.
 #include "pg/guards/guard.hpp"
 
+#include "pg/guards/definition.hpp"
+#include "pg/guards/ledger_table.hpp"
+#include "pg/owner.hpp"
+
 extern "C" {
-#include "access/relation.h"
-#include "catalog/dependency.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_constraint.h"
-#include "catalog/pg_depend.h"
-#include "catalog/pg_inherits.h"
-#include "rewrite/rewriteManip.h"
-#include "utils/ruleutils.h"
+#include "catalog/pg_proc.h"
+#include "catalog/pg_type.h"
+#include "utils/hsearch.h"
+#include "utils/inval.h"
+#include "utils/memutils.h"
 #include "utils/syscache.h"
 }
 
 namespace uuidx::guards {
 namespace {
 
-bool is_ours(Oid function, const char *name) {
-    return get_func_namespace(function) == get_namespace_oid("uuidx_internal", true) &&
-           strcmp(get_func_name(function), name) == 0;
+constexpr std::array kinds{&global_unique, &gapless};
+
+struct Cached {
+    Oid relation;
+    bool is_shared;       // a guarded table or a ledger, on which the entries of partitions rest
+    List *guards;         // NIL for a ledger
+    MemoryContext memory; // null for a ledger
+};
+
+HTAB *cache;
+uint64 generation;
+uint64 invalidations;
+
+// Running statements may still point into the entry, so its memory goes with the transaction.
+void remove_entry(Cached *entry) {
+    if (entry->memory && TopTransactionContext)
+        MemoryContextSetParent(entry->memory, TopTransactionContext);
+    else if (entry->memory)
+        MemoryContextDelete(entry->memory);
+    hash_search(cache, &entry->relation, HASH_REMOVE, nullptr);
+    generation++;
 }
 
-bool is_defining(int16 type) {
-    return TRIGGER_FOR_ROW(type) && TRIGGER_FOR_AFTER(type) && TRIGGER_FOR_INSERT(type);
-}
+void invalidate(Datum, Oid relation) {
+    invalidations++;
+    auto *changed = static_cast<Cached *>(hash_search(cache, &relation, HASH_FIND, nullptr));
+    if (changed && !changed->is_shared)
+        return remove_entry(changed);
+    if (!changed && OidIsValid(relation))
+        return;
 
-List *parse_subjects(const char *when) {
-    auto *call = when ? static_cast<FuncExpr *>(stringToNode(when)) : nullptr;
-    if (call && IsA(call, FuncExpr) && list_length(call->args) > first_subject) {
-        ChangeVarNodes(reinterpret_cast<Node *>(call), PRS2_NEW_VARNO, 1, 0);
-        List *subjects = list_copy_tail(call->args, first_subject);
-        if (IsA(linitial(subjects), Var) && linitial_node(Var, subjects)->varattno > 0)
-            return subjects;
+    HASH_SEQ_STATUS scan;
+    hash_seq_init(&scan, cache);
+    while (auto *entry = static_cast<Cached *>(hash_seq_search(&scan))) {
+        bool is_stale = !OidIsValid(relation) || entry->relation == relation;
+        for (const Guard *guard : items<Guard>(entry->guards))
+            is_stale |= guard->table == relation || guard->ledger == relation;
+        if (is_stale)
+            remove_entry(entry);
     }
-    return NIL;
 }
 
-template <typename Visit>
-void scan_dependencies(Oid catalog, Oid object, Visit visit) {
-    scan_catalog(DependRelationId, DependDependerIndexId,
-                 {{Anum_pg_depend_classid, catalog}, {Anum_pg_depend_objid, object}},
-                 [&](HeapTuple tuple, TupleDesc) {
-                     const auto *depend = reinterpret_cast<Form_pg_depend>(GETSTRUCT(tuple));
-                     if (depend->refclassid == RelationRelationId)
-                         visit(*depend);
-                 });
+Cached *enter(Oid relation) {
+    bool found;
+    auto *entry = static_cast<Cached *>(hash_search(cache, &relation, HASH_ENTER, &found));
+    if (!found)
+        *entry = {relation, false, NIL, nullptr};
+    return entry;
 }
 
-template <typename Visit>
-void scan_constraints(Oid index, OidKey key, Visit visit) {
-    scan_catalog(ConstraintRelationId, index, {key}, [&](HeapTuple tuple, TupleDesc) {
-        visit(*reinterpret_cast<Form_pg_constraint>(GETSTRUCT(tuple)));
-    });
-}
-
-// Anyone can make a table that mentions ours, so a ledger that is not linked yet is believed only
-// if it has the same owner.
-Oid find_ledger(Oid table, const char *label) {
-    Oid candidate = InvalidOid;
-    for (const ListCell &cell : cells(ledgers_mentioning(table))) {
-        const Oid ledger = cell.oid_value;
-        if (!OidIsValid(get_relation_constraint_oid(ledger, label, true)))
-            continue;
-        if (is_linked(ledger, table))
-            return ledger;
-        if (owner_of(ledger) == owner_of(table) && (!OidIsValid(candidate) || ledger < candidate))
-            candidate = ledger;
-    }
-    return candidate;
-}
-
-Oid find_key(Oid ledger) {
-    Oid key = InvalidOid;
-    scan_constraints(ConstraintRelidTypidNameIndexId, {Anum_pg_constraint_conrelid, ledger},
-                     [&](const FormData_pg_constraint &constraint) {
-                         if (constraint.contype == CONSTRAINT_PRIMARY ||
-                             constraint.contype == CONSTRAINT_UNIQUE)
-                             key = constraint.oid;
-                     });
-    return key;
-}
-
-// Appends the guards that were added to this very table, or just the one with that label.
-List *own_guards(List *guards, Oid table, const char *only = nullptr) {
-    scan_guard_triggers(table, [&](HeapTuple, FormData_pg_trigger &trigger, const char *label) {
-        if (OidIsValid(trigger.tgparentid) || !is_defining(trigger.tgtype) ||
-            (only && strcmp(label, only) != 0))
-            return;
-        auto *guard = static_cast<Guard *>(palloc0(sizeof(Guard)));
-        guard->kind = kind_of(trigger.tgfoid);
-        namestrcpy(&guard->name, label);
-        guard->table = table;
-        guard->ledger = find_ledger(table, label);
-        guard->key = OidIsValid(guard->ledger) ? find_key(guard->ledger) : InvalidOid;
-        guards = lappend(guards, guard);
-    });
-    return guards;
-}
-
-List *guards_up_from(Oid relation, const char *only) {
-    List *guards = own_guards(NIL, relation, only);
-    for (const ListCell &ancestor : cells(ancestors_of(relation)))
-        guards = own_guards(guards, ancestor.oid_value, only);
-    return guards;
-}
-
-std::optional<Guard> first_of(List *guards) {
-    return guards ? std::optional(*static_cast<Guard *>(linitial(guards))) : std::nullopt;
+// What makes a guard whole need not invalidate any relation that we could watch.
+bool is_cacheable(const Guard *guard) {
+    return guard->state == State::whole || guard->state == State::building;
 }
 
 } // namespace
 
 const Kind *kind_of(Oid function) {
-    for (const Kind *kind : {&global_unique, &gapless})
-        if (is_ours(function, kind->function))
+    for (const Kind *kind : kinds)
+        if (is_internal_function(function, kind->function))
             return kind;
     return nullptr;
 }
 
 bool is_ledger_function(Oid function) {
-    return is_ours(function, "protect_ledger");
-}
-
-bool is_linked(Oid ledger, Oid table) {
-    bool linked = false;
-    scan_dependencies(RelationRelationId, ledger, [&](const FormData_pg_depend &depend) {
-        linked |= depend.refobjid == table && depend.deptype == DEPENDENCY_AUTO;
-    });
-    // A partition depends on its parent in the same way.
-    return linked && !get_rel_relispartition(ledger);
-}
-
-List *ledgers_mentioning(Oid table) {
-    List *ledgers = NIL;
-    const auto add = [&](const FormData_pg_constraint &constraint) {
-        // In a copy made with LIKE, the constraint also mentions the original ledger.
-        bool is_copy = false;
-        scan_dependencies(ConstraintRelationId, constraint.oid, [&](auto &depend) {
-            is_copy |= depend.refobjid != table && depend.refobjid != constraint.conrelid;
-        });
-        if (constraint.contype == CONSTRAINT_CHECK && constraint.conrelid != table && !is_copy &&
-            get_rel_relkind(constraint.conrelid) == RELKIND_RELATION)
-            ledgers = list_append_unique_oid(ledgers, constraint.conrelid);
-    };
-    scan_catalog(
-        DependRelationId, DependReferenceIndexId,
-        {{Anum_pg_depend_refclassid, RelationRelationId}, {Anum_pg_depend_refobjid, table}},
-        [&](HeapTuple tuple, TupleDesc) {
-            const auto *depend = reinterpret_cast<Form_pg_depend>(GETSTRUCT(tuple));
-            if (depend->classid == ConstraintRelationId && depend->refobjsubid == 0)
-                scan_constraints(ConstraintOidIndexId, {Anum_pg_constraint_oid, depend->objid},
-                                 add);
-        });
-    return ledgers;
-}
-
-List *parents_of(Oid relation) {
-    List *parents = NIL;
-    scan_catalog(InheritsRelationId, InheritsRelidSeqnoIndexId,
-                 {{Anum_pg_inherits_inhrelid, relation}}, [&](HeapTuple tuple, TupleDesc) {
-                     parents = lappend_oid(
-                         parents, reinterpret_cast<Form_pg_inherits>(GETSTRUCT(tuple))->inhparent);
-                 });
-    return parents;
-}
-
-List *ancestors_of(Oid relation) {
-    List *parents = parents_of(relation);
-    if (!parents || get_rel_relkind(linitial_oid(parents)) != RELKIND_PARTITIONED_TABLE)
-        return NIL;
-    return list_concat(parents, ancestors_of(linitial_oid(parents)));
-}
-
-std::optional<Guard> find_guard(Oid relation, const char *label) {
-    return first_of(guards_up_from(relation, label));
-}
-
-bool is_covered(const Guard &guard, Oid relation) {
-    return relation == guard.table || list_member_oid(ancestors_of(relation), guard.table);
+    return is_internal_function(function, "protect_ledger");
 }
 
 List *guards_on(Oid relation) {
-    return guards_up_from(relation, nullptr);
-}
+    if (!cache) {
+        HASHCTL control{};
+        control.keysize = sizeof(Oid);
+        control.entrysize = sizeof(Cached);
+        cache = hash_create("uuidx guards", 16, &control, HASH_ELEM | HASH_BLOBS);
+        CacheRegisterRelcacheCallback(invalidate, 0);
+    }
+    if (auto *entry = static_cast<Cached *>(hash_search(cache, &relation, HASH_FIND, nullptr));
+        entry && entry->guards)
+        return entry->guards;
 
-List *guards_named_by(Oid relation) {
-    List *guards = NIL;
-    scan_constraints(ConstraintRelidTypidNameIndexId, {Anum_pg_constraint_conrelid, relation},
-                     [&](const FormData_pg_constraint &constraint) {
-                         if (constraint.contype != CONSTRAINT_CHECK)
-                             return;
-                         scan_dependencies(ConstraintRelationId, constraint.oid, [&](auto &depend) {
-                             if (depend.refobjid != relation)
-                                 guards = own_guards(guards, depend.refobjid,
-                                                     NameStr(constraint.conname));
-                         });
-                     });
+    const uint64 before = invalidations;
+    MemoryContext memory =
+        AllocSetContextCreate(TopTransactionContext, "uuidx guard", ALLOCSET_SMALL_SIZES);
+    MemoryContext caller = MemoryContextSwitchTo(memory);
+    List *guards = read_guards(relation);
+    MemoryContextSwitchTo(caller);
+
+    const std::span all = items<Guard>(guards);
+    if (all.empty()) {
+        MemoryContextDelete(memory);
+    } else if (invalidations != before || !std::all_of(all.begin(), all.end(), is_cacheable)) {
+        generation++;
+    } else {
+        for (const Guard *guard : all)
+            enter(guard->table)->is_shared = enter(guard->ledger)->is_shared = true;
+        Cached *entry = enter(relation);
+        entry->guards = guards;
+        entry->memory = memory;
+        MemoryContextSetParent(memory, CacheMemoryContext);
+    }
     return guards;
 }
 
-std::optional<Guard> guard_served_by(Oid ledger) {
-    const std::optional<Guard> guard = first_of(guards_named_by(ledger));
-    return guard && guard->ledger == ledger ? guard : std::nullopt;
-}
-
-std::optional<Guard> guard_on_column(const Kind &kind, Oid table, const char *column) {
-    for (const ListCell &cell : cells(own_guards(NIL, table))) {
-        const auto *guard = static_cast<Guard *>(cell.ptr_value);
-        if (guard->kind == &kind && strcmp(column_name(*guard, table), column) == 0)
-            return *guard;
+// pg_trigger has no index on the function, so this looks in pg_depend.
+List *all_guards() {
+    List *tables = NIL;
+    for (const Kind *kind : kinds) {
+        const Oid function =
+            GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(kind->function),
+                            PointerGetDatum(buildoidvector(nullptr, 0)),
+                            ObjectIdGetDatum(get_namespace_oid("uuidx_internal", false)));
+        scan_dependents(ProcedureRelationId, function, [&](const FormData_pg_depend &depend) {
+            List *versions =
+                depend.classid == TriggerRelationId ? trigger_versions(depend.objid) : NIL;
+            for (const TriggerRow *trigger : items<TriggerRow>(versions))
+                if (!OidIsValid(trigger->parent) &&
+                    !isOtherTempNamespace(get_rel_namespace(trigger->relation)))
+                    tables = lappend_oid(tables, trigger->relation);
+        });
     }
-    return std::nullopt;
+    list_sort(tables, list_oid_cmp);
+    list_deduplicate_oid(tables);
+
+    List *guards = NIL;
+    for (const ListCell &table : cells(tables))
+        for (Guard *guard : items<Guard>(guards_on(table.oid_value)))
+            if (guard->table == table.oid_value)
+                guards = lappend(guards, guard);
+    return guards;
 }
 
-Guard named_guard(const Kind &kind, Oid table, const char *column) {
-    const std::optional<Guard> guard = guard_on_column(kind, table, column);
+uint64 guard_generation() {
+    return generation;
+}
+
+const Guard *find_guard(Oid relation, const char *label) {
+    for (const Guard *guard : items<Guard>(guards_on(relation)))
+        if (strcmp(guard->label, label) == 0)
+            return guard;
+    return nullptr;
+}
+
+const Guard *guard_on(Oid relation, const Guard &guard) {
+    for (const Guard *other : items<Guard>(guards_on(relation)))
+        if (other->table == guard.table && other->kind == guard.kind &&
+            strcmp(other->label, guard.label) == 0)
+            return other;
+    return nullptr;
+}
+
+const Guard *guard_served_by(Oid ledger) {
+    for (const Guard *guard : items<Guard>(guards_named_by(ledger)))
+        if (guard->ledger == ledger)
+            return guard;
+    return nullptr;
+}
+
+const Guard *guard_on_column(const Kind &kind, Oid table, const char *column) {
+    for (const Guard *guard : items<Guard>(guards_on(table)))
+        if (guard->kind == &kind && guard->table == table && guard->subjects &&
+            !OidIsValid(subject_index(*guard)) && strcmp(subject_name(*guard), column) == 0)
+            return guard;
+    return nullptr;
+}
+
+const Guard &named_guard(const Kind &kind, Oid table, const char *column) {
+    const Guard *guard = guard_on_column(kind, table, column);
     if (!guard)
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
                 errmsg("column \"%s\" of table \"%s\" has no guard for %s", column,
-                       get_rel_name(table), kind.noun));
+                       NameStr(class_row(table)->relname), kind.noun));
     return *guard;
 }
 
-List *subjects_of(Relation relation, const char *label) {
-    if (const TriggerDesc *all = relation->trigdesc)
-        for (const Trigger &trigger : std::span(all->triggers, all->numtriggers))
-            if (is_defining(trigger.tgtype) && trigger.tgnargs == 1 &&
-                strcmp(trigger.tgargs[0], label) == 0 && kind_of(trigger.tgfoid))
-                if (List *subjects = parse_subjects(trigger.tgqual))
-                    return subjects;
+Oid subject_index(const Guard &guard) {
+    const auto *first = guard.subjects ? static_cast<Const *>(linitial(guard.subjects)) : nullptr;
+    return first && IsA(first, Const) && first->consttype == REGCLASSOID && !first->constisnull
+               ? DatumGetObjectId(first->constvalue)
+               : InvalidOid;
+}
+
+const char *subject_name(const Guard &guard) {
+    const char *name = nullptr;
+    if (const Oid index = subject_index(guard); OidIsValid(index))
+        name = get_rel_name(index);
+    else if (guard.subjects)
+        name = get_attname(guard.relation, linitial_node(Var, guard.subjects)->varattno, true);
+    return name ? name : guard.label;
+}
+
+const char *sql_mend(const Guard &guard) {
+    return psprintf("SELECT uuidx_internal.%s_guard(%s, %s)", guard.subjects ? "rebuild" : "drop",
+                    quote_literal_cstr(sql_name(guard.table)), quote_literal_cstr(guard.label));
+}
+
+void require_whole(const Guard &guard) {
+    if (guard.state == State::whole)
+        return;
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("the insert trigger of guard \"%s\" on table \"%s\" is missing or altered",
-                   label, RelationGetRelationName(relation)));
-}
-
-AttrNumber guarded_column(List *subjects) {
-    return linitial_node(Var, subjects)->varattno;
-}
-
-const char *sql_subject(Relation relation, const ListCell &subject) {
-    List *context =
-        deparse_context_for(RelationGetRelationName(relation), RelationGetRelid(relation));
-    return deparse_expression(static_cast<Node *>(subject.ptr_value), context, false, false);
-}
-
-const char *column_name(const Guard &guard, Oid relation) {
-    Relation opened = relation_open(relation, AccessShareLock);
-    const AttrNumber column = guarded_column(subjects_of(opened, guard.label()));
-    relation_close(opened, NoLock);
-    return get_attname(relation, column, false);
-}
-
-bool is_armed(Oid relation, const char *label) {
-    int events = 0;
-    bool enabled = true;
-    scan_guard_triggers(relation, [&](HeapTuple, auto &trigger, const char *own) {
-        if (strcmp(own, label) != 0)
-            return;
-        enabled &= trigger.tgenabled == TRIGGER_FIRES_ALWAYS ||
-                   trigger.tgenabled == TRIGGER_FIRES_ON_ORIGIN;
-        if (TRIGGER_FOR_AFTER(trigger.tgtype))
-            events |= trigger.tgtype;
-    });
-    return enabled && TRIGGER_FOR_INSERT(events) && TRIGGER_FOR_UPDATE(events);
+            errmsg("guard \"%s\" on table \"%s\" cannot be used", guard.label,
+                   get_rel_name(guard.table)),
+            errdetail_internal("%s", guard.problem),
+            guard.state == State::outdated
+                ? errhint("Run ALTER EXTENSION uuidx UPDATE. If that has been done, run %s.",
+                          sql_mend(guard))
+                : errhint("The table's owner can run %s.", sql_mend(guard)));
 }
 
 } // namespace uuidx::guards
-
-using namespace uuidx;
-using namespace uuidx::guards;
-
-// For the view of guards, which must not wait for locks on users' tables.
-SQL_FUNCTION(uuidx_guarded_column) {
-    List *subjects = parse_subjects(text_to_cstring(PG_GETARG_TEXT_PP(0)));
-    if (!subjects)
-        PG_RETURN_NULL();
-    PG_RETURN_INT16(guarded_column(subjects));
-}
-
-SQL_FUNCTION(uuidx_ledger_of) {
-    const char *label = text_to_cstring(PG_GETARG_BYTEA_PP(1));
-    const std::optional<Guard> guard = find_guard(PG_GETARG_OID(0), label);
-    if (!guard || !OidIsValid(guard->ledger))
-        PG_RETURN_NULL();
-    PG_RETURN_OID(guard->ledger);
-}

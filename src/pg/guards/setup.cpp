@@ -1,13 +1,17 @@
 #include "pg/guards/setup.hpp"
 
+#include "pg/guards/calls.hpp"
+#include "pg/guards/definition.hpp"
+#include "pg/guards/ledger_table.hpp"
+#include "pg/guards/query.hpp"
+#include "pg/guards/upgrade.hpp"
 #include "pg/platforms/citus.hpp"
 #include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
-#include "access/xact.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_inherits.h"
-#include "commands/defrem.h"
+#include "commands/extension.h"
 #include "mb/pg_wchar.h"
 #include "nodes/makefuncs.h"
 #include "storage/lmgr.h"
@@ -19,42 +23,152 @@ extern "C" {
 namespace uuidx::guards {
 namespace {
 
-bool in_setup;
+bool in_own_ddl;
+
+const char *clipped(const char *name, int bytes) {
+    return pnstrdup(name, pg_mbcliplen(name, int(strlen(name)), bytes));
+}
 
 // Triggers are named after the label, and must not collide with those that a partition has or
 // inherits. The label is left short enough for their suffixes.
-const char *choose_label(const Kind &kind, Oid table, const char *column) {
+const char *choose_label(const Guard &guard) {
     constexpr int room = 32;
-    const char *stem = psprintf("%s_%s", get_rel_name(table), column);
-    stem = pnstrdup(stem, pg_mbcliplen(stem, int(strlen(stem)), room));
-
-    List *family = find_all_inheritors(table, NoLock, nullptr);
+    const char *stem =
+        clipped(OidIsValid(subject_index(guard))
+                    ? subject_name(guard)
+                    : psprintf("%s_%s", get_rel_name(guard.table), subject_name(guard)),
+                room);
+    List *family = find_all_inheritors(guard.table, NoLock, nullptr);
     for (int attempt = 0;; attempt++) {
         const char *label =
-            psprintf("%s_%s%s", stem, kind.function, attempt ? psprintf("%d", attempt) : "");
-        bool taken = false;
+            psprintf("%s_%s%s", stem, guard.kind->function, attempt ? psprintf("%d", attempt) : "");
+        bool taken = OidIsValid(find_ledger(guard.table, label));
         for (const ListCell &member : cells(family))
-            scan_guard_triggers(member.oid_value, [&](HeapTuple, auto &, const char *other) {
-                taken |= strcmp(other, label) == 0;
-            });
+            taken |= find_guard(member.oid_value, label) != nullptr;
         if (!taken)
             return label;
     }
 }
 
-} // namespace
-
-bool setting_up() {
-    return in_setup;
+bool is_before_row(int16 type) {
+    return TRIGGER_FOR_ROW(type) && TRIGGER_FOR_BEFORE(type);
 }
 
-void run_ddl(const char *sql, Oid as_owner_of) {
-    const bool outer = in_setup;
-    in_setup = true;
+// "AFTER INSERT OR UPDATE" and the like.
+const char *sql_events(int16 type) {
+    const char *events = nullptr;
+    for (const auto &[bit, word] : {std::pair{TRIGGER_TYPE_INSERT, "INSERT"},
+                                    {TRIGGER_TYPE_UPDATE, "UPDATE"},
+                                    {TRIGGER_TYPE_DELETE, "DELETE"},
+                                    {TRIGGER_TYPE_TRUNCATE, "TRUNCATE"}})
+        if (type & bit)
+            events = events ? psprintf("%s OR %s", events, word) : word;
+    return psprintf("%s %s", TRIGGER_FOR_BEFORE(type) ? "BEFORE" : "AFTER", events);
+}
+
+// Creates the triggers that the guard lacks, and replaces those of 0.1.0. A trigger that is
+// replaced keeps its name, by which a dump goes on to enable it, and stays disabled if it was.
+void create_triggers(const Guard &guard) {
+    List *existing = triggers_of(guard);
+    for (const TriggerSpec &spec : guard.kind->triggers(guard)) {
+        const TriggerRow *old = nullptr;
+        for (const TriggerRow *trigger : items<TriggerRow>(existing))
+            if ((trigger->type & TRIGGER_TYPE_EVENT_MASK & spec.type) &&
+                !((trigger->type ^ spec.type) & ~TRIGGER_TYPE_EVENT_MASK))
+                old = trigger;
+        if (old && old->form && old->type == spec.type)
+            continue;
+
+        // The tilde spares most tables a rename by fire_last().
+        const char *name =
+            quote_identifier(old ? old->name
+                                 : psprintf("%s%s_%s", is_before_row(spec.type) ? "~" : "",
+                                            guard.label, spec.suffix));
+        const char *table = sql_name(guard.table);
+        run_ddl(guard.table, psprintf("CREATE %s TRIGGER %s %s ON %s FOR EACH %s %s "
+                                      "EXECUTE FUNCTION uuidx_internal.%s(%s, %s)",
+                                      old ? "OR REPLACE" : "", name, sql_events(spec.type), table,
+                                      TRIGGER_FOR_ROW(spec.type) ? "ROW" : "STATEMENT",
+                                      spec.when ? psprintf("WHEN (%s)", spec.when(guard)) : "",
+                                      guard.kind->function, quote_literal_cstr(guard.label),
+                                      quote_literal_cstr(guard.form)));
+        if (old && old->enabled == TRIGGER_DISABLED)
+            run_ddl(guard.table, psprintf("ALTER TABLE %s DISABLE TRIGGER %s", table, name));
+    }
+}
+
+// The guard as DDL has left it.
+const Guard &reread(const Guard &guard) {
+    const Guard *found = guard_on(guard.table, guard);
+    if (!found)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("guard \"%s\" has been dropped", guard.label));
+    return *found;
+}
+
+// Makes the triggers and the ledger of a guard that has at least its definition.
+const Guard &make_parts(const Guard &definition) {
+    const bool is_old = !definition.form;
+    const Guard guard = is_old ? upgraded_definition(definition) : definition;
+    create_triggers(guard);
+    for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(guard)))
+        if (trigger->enabled == TRIGGER_FIRES_ON_ORIGIN)
+            run_ddl(guard.table, psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s",
+                                          sql_name(guard.table), quote_identifier(trigger->name)));
+    mark_triggers_checked(guard);
+    fire_last(guard, guard.table);
+
+    if (!OidIsValid(guard.ledger))
+        create_ledger(reread(guard));
+    else if (is_old && OidIsValid(guard.shape.constraint))
+        upgrade_ledger(reread(guard));
+    if (guard.kind->prepare)
+        guard.kind->prepare(reread(guard));
+
+    const Guard &made = reread(guard);
+    LedgerShape shape{};
+    if (const char *problem = check_ledger(made, &shape))
+        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("cannot build guard \"%s\" on table \"%s\"", made.label,
+                       get_rel_name(made.table)),
+                errdetail("Its %s %s.", made.kind->ledger, problem),
+                errhint("Undo that, or drop the guard and add it again."));
+    link_guard(made);
+    return made;
+}
+
+// Taking a table over, Citus creates its triggers again on each shard or on a new table of the same
+// name, which it enters into its catalog only afterwards.
+List *tables_built_on; // in TopTransactionContext
+
+void refuse_citus_at_commit(XactEvent event, void *) {
+    List *tables = tables_built_on;
+    tables_built_on = NIL;
+    if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+        for (const ListCell &table : cells(tables))
+            if (guards_on(table.oid_value))
+                refuse_citus(table.oid_value);
+}
+
+} // namespace
+
+bool is_own_ddl() {
+    return in_own_ddl;
+}
+
+void run_ddl(Oid relation, const char *sql) {
+    const bool was_own_ddl = in_own_ddl, was_creating_extension = creating_extension;
+    in_own_ddl = true;
+    // What the update script makes for a guard must not become a part of the extension.
+    creating_extension = false;
     PG_TRY();
-    OidIsValid(as_owner_of) ? query_as_owner(as_owner_of, sql) : query(sql);
+    if (caller_owns(relation))
+        query(sql);
+    else
+        query_as_owner(relation, sql);
     PG_FINALLY();
-    in_setup = outer;
+    in_own_ddl = was_own_ddl;
+    creating_extension = was_creating_extension;
     PG_END_TRY();
 }
 
@@ -64,20 +178,12 @@ void require_owner(Oid table) {
                        get_rel_name(table));
 }
 
-void require_arguments(FunctionCallInfo fcinfo) {
-    for (int i = 0; i < PG_NARGS(); i++)
+void require_arguments(FunctionCallInfo fcinfo, int count) {
+    for (int i = 0; i < std::min<int>(count, PG_NARGS()); i++)
         if (PG_ARGISNULL(i))
             ereport(
                 ERROR, errcode(ERRCODE_NULL_VALUE_NOT_ALLOWED),
                 errmsg("arguments of %s must not be null", get_func_name(fcinfo->flinfo->fn_oid)));
-}
-
-void refuse_foreign(const Kind &kind, Oid table, Oid partition) {
-    if (get_rel_relkind(partition) == RELKIND_FOREIGN_TABLE)
-        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
-                errmsg("table \"%s\" cannot have both %s and the foreign partition \"%s\"",
-                       get_rel_name(table), kind.noun, get_rel_name(partition)),
-                errdetail("Rows can be written to a foreign table where no trigger sees them."));
 }
 
 void refuse_citus(Oid table) {
@@ -88,158 +194,202 @@ void refuse_citus(Oid table) {
                 errdetail("Its rows would be written to shards, each of which sees only its own."));
 }
 
-void refuse_inheritance(const Kind &kind, Oid parent) {
-    ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
-            errmsg("table \"%s\" cannot have both %s and inheritance children",
-                   get_rel_name(parent), kind.noun),
-            errdetail("Its triggers would not see the children's rows."));
+void refuse_unseen_rows(const Kind &kind, Oid table, Oid member) {
+    if (get_rel_relkind(member) == RELKIND_FOREIGN_TABLE)
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("table \"%s\" cannot have both %s and the foreign partition \"%s\"",
+                       get_rel_name(table), kind.noun, get_rel_name(member)),
+                errdetail("Rows can be written to a foreign table where no trigger sees them."));
+    if (member != table && get_rel_relkind(table) == RELKIND_RELATION)
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("table \"%s\" cannot have both %s and inheritance children",
+                       get_rel_name(table), kind.noun),
+                errdetail("Its triggers would not see the children's rows."));
 }
 
-Relation open_for_guarding(const Kind &kind, Oid table, const char *column) {
+void lock_for_guarding(const Kind &kind, Oid table) {
     // Once before the lock, so that a stranger cannot hold up the writers.
     require_owner(table);
-    Relation relation = table_open(table, ShareRowExclusiveLock);
+    LockRelationOid(table, ShareRowExclusiveLock);
     require_owner(table);
 
-    const char relkind = relation->rd_rel->relkind;
+    const char relkind = get_rel_relkind(table);
     if (relkind != RELKIND_RELATION && relkind != RELKIND_PARTITIONED_TABLE)
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
                 errmsg("cannot add %s to relation \"%s\"", kind.noun, get_rel_name(table)),
                 errdetail_relkind_not_supported(relkind));
-    refuse_citus(table);
     yugabyte::refuse_unsafe_writes("adding a guard");
     for (const ListCell &cell : cells(find_all_inheritors(table, ShareRowExclusiveLock, nullptr)))
-        refuse_foreign(kind, table, cell.oid_value);
-    if (relkind == RELKIND_RELATION && find_inheritance_children(table, NoLock))
-        refuse_inheritance(kind, table);
-    if (guard_on_column(kind, table, column))
-        ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
-                errmsg("column \"%s\" of table \"%s\" already has a guard for %s", column,
-                       get_rel_name(table), kind.noun));
-    return relation;
+        refuse_unseen_rows(kind, table, cell.oid_value);
 }
 
-Var *column_named(Relation table, const char *name) {
-    const AttrNumber number = get_attnum(RelationGetRelid(table), name);
-    if (number <= 0)
-        ereport(ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
-                errmsg("column \"%s\" of relation \"%s\" does not exist", name,
-                       RelationGetRelationName(table)));
-    Form_pg_attribute column = TupleDescAttr(RelationGetDescr(table), number - 1);
+Var *column_named(Oid table, const char *name) {
+    HeapTuple tuple = SearchSysCacheCopyAttName(table, name);
+    const auto *column = tuple ? reinterpret_cast<Form_pg_attribute>(GETSTRUCT(tuple)) : nullptr;
+    if (!column || column->attnum <= 0)
+        ereport(
+            ERROR, errcode(ERRCODE_UNDEFINED_COLUMN),
+            errmsg("column \"%s\" of relation \"%s\" does not exist", name, get_rel_name(table)));
     if (column->attgenerated && column->attgenerated != ATTRIBUTE_GENERATED_STORED)
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("a guard cannot use the virtual generated column \"%s\"", name));
-    return makeVar(1, number, column->atttypid, column->atttypmod, column->attcollation, 0);
+    return makeVar(1, column->attnum, column->atttypid, column->atttypmod, column->attcollation, 0);
 }
 
-void add_guard(const Kind &kind, Relation table, List *subjects,
-               std::span<const TriggerSpec> triggers) {
-    const Oid oid = RelationGetRelid(table);
-    const char *column = get_attname(oid, guarded_column(subjects), false);
-    const char *label = choose_label(kind, oid, column);
-    const char *literal = quote_literal_cstr(label);
-    table_close(table, NoLock);
-    // A ledger may have outlived triggers that were dropped by hand.
-    drop_unused_ledgers(oid);
+const char *sql_on(const Guard &guard, const char *row, const void *expression) {
+    return sql_expression(guard.table, row, expression);
+}
 
-    const char *on_new = psprintf("new.tableoid, %s", literal);
-    const char *on_old = psprintf("old.tableoid, %s", literal);
-    const char *pairs = nullptr;
-    for (const ListCell &cell : cells(subjects)) {
-        const auto subject_on = [&](const char *row) {
-            return deparse_expression(static_cast<Node *>(cell.ptr_value),
-                                      deparse_context_for(row, oid), true, false);
-        };
-        on_new = psprintf("%s, %s", on_new, subject_on("new"));
-        on_old = psprintf("%s, %s", on_old, subject_on("old"));
-        const char *pair = psprintf("%s, %s", subject_on("old"), subject_on("new"));
-        pairs = pairs ? psprintf("%s, %s", pairs, pair) : pair;
-    }
+const char *sql_list_on(const Guard &guard, const char *row, List *expressions) {
+    StringInfo sql = makeStringInfo();
+    for (const Node *expression : items<Node>(expressions))
+        appendStringInfo(sql, "%s%s", sql->len ? ", " : "", sql_on(guard, row, expression));
+    return sql->data;
+}
 
-    for (const TriggerSpec &trigger : triggers) {
-        // The tilde spares most tables a rename by fire_last().
-        const bool before = strncmp(trigger.events, "BEFORE", 6) == 0;
-        const char *name =
-            quote_identifier(psprintf("%s%s_%s", before ? "~" : "", label, trigger.suffix));
-        const char *when = trigger.when ? trigger.when({on_new, on_old, pairs}) : nullptr;
-        run_ddl(psprintf("CREATE TRIGGER %s %s ON %s FOR EACH ROW %s "
-                         "EXECUTE FUNCTION uuidx_internal.%s(%s)",
-                         name, trigger.events, sql_name(oid),
-                         when ? psprintf("WHEN (%s)", when) : "", kind.function, literal));
-        run_ddl(psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s", sql_name(oid), name));
-    }
-    mark_triggers_seen(oid);
+const char *sql_differs(const Guard &guard) {
+    StringInfo pairs = makeStringInfo();
+    for (const Node *subject : items<Node>(guard.subjects))
+        appendStringInfo(pairs, "%s%s, %s", pairs->len ? ", " : "", sql_on(guard, "old", subject),
+                         sql_on(guard, "new", subject));
+    return psprintf("uuidx_internal.differs(%s)", pairs->data);
+}
 
-    Guard guard = named_guard(kind, oid, column);
-    fire_last(guard, oid);
-    if (!adopt(&guard)) {
-        require_ledger(guard);
-        catch_up(guard);
+const Guard &add_guard(const Kind &kind, Oid table, const char *form, List *subjects, Build build) {
+    refuse_citus(table);
+    Guard guard{};
+    guard.kind = &kind;
+    guard.form = form;
+    guard.table = guard.relation = table;
+    guard.subjects = subjects;
+    for (const Guard *other : items<Guard>(guards_on(table)))
+        if (other->kind == &kind && other->table == table && other->subjects &&
+            equal(linitial(other->subjects), linitial(subjects)))
+            ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
+                    errmsg("%s \"%s\" of table \"%s\" already has a guard for %s",
+                           OidIsValid(subject_index(guard)) ? "index" : "column",
+                           subject_name(guard), get_rel_name(table), kind.noun));
+    guard.label = choose_label(guard);
+    if (build == Build::at_once)
+        return build_guard(guard);
+    set_stamp(make_parts(guard).ledger, Stamp::building);
+    return reread(guard);
+}
+
+const Guard &build_guard(const Guard &definition) {
+    lock_for_guarding(*definition.kind, definition.table);
+    watch_transactions<refuse_citus_at_commit>();
+    MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+    tables_built_on = lappend_oid(tables_built_on, definition.table);
+    MemoryContextSwitchTo(caller);
+
+    const Guard &guard = make_parts(definition);
+    if (guard.kind->holds_oids && OidIsValid(definition.ledger))
+        run_ddl(guard.ledger, psprintf("TRUNCATE %s", sql_name(guard.ledger)));
+    catch_up(guard, leaves_of(guard.table), Cause::guard_built);
+    if (guard.kind->holds_oids)
+        set_stamp(guard.ledger, Stamp::built);
+    return reread(guard);
+}
+
+void catch_up(const Guard &guard, List *leaves, Cause cause) {
+    List *armed = NIL;
+    for (const ListCell &leaf : cells(leaves))
+        if (const Guard *on_leaf = guard_on(leaf.oid_value, guard); on_leaf && on_leaf->armed)
+            armed = lappend_oid(armed, leaf.oid_value);
+    if (!armed)
+        return;
+    LockRelationOid(guard.ledger, RowExclusiveLock);
+    guard.kind->catch_up(reread(guard), armed, cause);
+}
+
+bool mark_checked(const TriggerRow &trigger) {
+    struct Version {
+        Oid trigger;
+        CommandId command;
+    };
+    return trigger.command != InvalidCommandId &&
+           is_first_in_transaction(Version{trigger.oid, trigger.command});
+}
+
+void mark_triggers_checked(const Guard &guard) {
+    Guard on_member = guard;
+    for (const ListCell &member : cells(find_all_inheritors(guard.relation, NoLock, nullptr))) {
+        on_member.relation = member.oid_value;
+        for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(on_member)))
+            mark_checked(*trigger);
     }
 }
 
 void fire_last(const Guard &guard, Oid relation) {
-    const auto is_before_row = [](int16 type) {
-        return TRIGGER_FOR_ROW(type) && TRIGGER_FOR_BEFORE(type);
-    };
     const char *ours = nullptr;
-    scan_guard_triggers(guard.table, [&](HeapTuple, auto &trigger, const char *label) {
-        if (is_before_row(trigger.tgtype) && strcmp(label, guard.label()) == 0)
-            ours = pstrdup(NameStr(trigger.tgname));
-    });
+    for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(reread(guard))))
+        if (is_before_row(trigger->type))
+            ours = trigger->name;
     if (!ours)
         return;
 
     const char *last = ours;
     for (const ListCell &member : cells(find_all_inheritors(relation, NoLock, nullptr)))
-        scan_triggers(member.oid_value, [&](HeapTuple, TupleDesc, auto &trigger) {
-            if (is_before_row(trigger.tgtype) && strcmp(NameStr(trigger.tgname), last) > 0 &&
-                !kind_of(trigger.tgfoid))
-                last = pstrdup(NameStr(trigger.tgname));
-        });
-    if (last == ours)
+        for (const TriggerRow *trigger : items<TriggerRow>(triggers_on(member.oid_value)))
+            if (is_before_row(trigger->type) && strcmp(trigger->name, last) > 0 &&
+                !kind_of(trigger->function))
+                last = trigger->name;
+    const char *name = clipped(psprintf("%s~%s", last, guard.label), NAMEDATALEN - 1);
+    if (last == ours || strcmp(name, last) <= 0)
         return;
-    const char *name = psprintf("%s~%s", last, guard.label());
-    name = pnstrdup(name, pg_mbcliplen(name, int(strlen(name)), NAMEDATALEN - 1));
-    if (strcmp(name, last) > 0) {
-        run_ddl(psprintf("ALTER TRIGGER %s ON %s RENAME TO %s", quote_identifier(ours),
-                         sql_name(guard.table), quote_identifier(name)),
-                guard.table);
-        mark_triggers_seen(guard.table);
-    }
+    run_ddl(guard.table, psprintf("ALTER TRIGGER %s ON %s RENAME TO %s", quote_identifier(ours),
+                                  sql_name(guard.table), quote_identifier(name)));
+    mark_triggers_checked(reread(guard));
 }
 
-void drop_guard(const Kind &kind, Oid table, const char *column) {
+void lock_for_dropping(Oid table) {
     require_owner(table);
     LockRelationOid(table, AccessExclusiveLock);
     require_owner(table);
-    const Guard guard = named_guard(kind, table, column);
+}
 
-    List *names = NIL;
-    scan_guard_triggers(table, [&](HeapTuple, auto &trigger, const char *label) {
-        if (strcmp(label, guard.label()) == 0)
-            names = lappend(names, pstrdup(NameStr(trigger.tgname)));
-    });
-    for (const ListCell &name : cells(names))
-        run_ddl(psprintf("DROP TRIGGER %s ON %s",
-                         quote_identifier(static_cast<char *>(name.ptr_value)), sql_name(table)));
+void drop_guard(const Guard &guard) {
+    for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(guard)))
+        run_ddl(guard.table, psprintf("DROP TRIGGER %s ON %s", quote_identifier(trigger->name),
+                                      sql_name(guard.table)));
+    if (guard.kind->drop)
+        guard.kind->drop(guard);
     if (OidIsValid(guard.ledger))
-        run_ddl(psprintf("DROP TABLE %s", sql_name(guard.ledger)));
-}
-
-List *leaves_of(Oid table) {
-    if (get_rel_relkind(table) != RELKIND_PARTITIONED_TABLE)
-        return list_make1_oid(table);
-    List *leaves = NIL;
-    for (const ListCell &cell : cells(find_all_inheritors(table, RowExclusiveLock, nullptr)))
-        if (get_rel_relkind(cell.oid_value) == RELKIND_RELATION)
-            leaves = lappend_oid(leaves, cell.oid_value);
-    return leaves;
-}
-
-void catch_up(const Guard &guard) {
-    for (const ListCell &leaf : cells(leaves_of(guard.table)))
-        guard.kind->catch_up(guard, leaf.oid_value);
+        run_ddl(guard.ledger, psprintf("DROP TABLE %s", sql_name(guard.ledger)));
 }
 
 } // namespace uuidx::guards
+
+using namespace uuidx;
+using namespace uuidx::guards;
+
+namespace {
+
+const Guard &labelled_guard(FunctionCallInfo fcinfo) {
+    const Oid table = PG_GETARG_OID(0);
+    const char *label = text_to_cstring(PG_GETARG_TEXT_PP(1));
+    const Guard *guard = find_guard(table, label);
+    if (!guard || guard->table != table)
+        ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
+                errmsg("table \"%s\" has no guard \"%s\"", get_rel_name(table), label));
+    return *guard;
+}
+
+} // namespace
+
+SQL_FUNCTION(uuidx_rebuild_guard) {
+    require_owner(PG_GETARG_OID(0));
+    LockRelationOid(PG_GETARG_OID(0), ShareRowExclusiveLock);
+    const Guard &guard = labelled_guard(fcinfo);
+    if (!guard.subjects)
+        require_whole(guard);
+    build_guard(guard);
+    PG_RETURN_VOID();
+}
+
+SQL_FUNCTION(uuidx_drop_guard) {
+    lock_for_dropping(PG_GETARG_OID(0));
+    drop_guard(labelled_guard(fcinfo));
+    PG_RETURN_VOID();
+}

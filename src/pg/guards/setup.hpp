@@ -1,4 +1,4 @@
-// Adding, mending and dropping guards of either kind.
+// Adding, building and dropping guards of any kind.
 #pragma once
 
 #include "pg/guards/guard.hpp"
@@ -6,72 +6,67 @@
 namespace uuidx::guards {
 
 void require_owner(Oid table);
-void require_ledger(const Guard &guard);
-void refuse_foreign(const Kind &kind, Oid table, Oid partition);
-void refuse_citus(Oid table);
-[[noreturn]] void refuse_inheritance(const Kind &kind, Oid parent);
 
-// Raises an error if one of a function's arguments is null: doing nothing would pass for success.
-void require_arguments(FunctionCallInfo fcinfo);
+// Raises an error if one of a function's first arguments is null: doing nothing would pass for
+// success.
+void require_arguments(FunctionCallInfo fcinfo, int count = FUNC_MAX_ARGS);
+
+void refuse_citus(Oid table);
+
+// Refuses a table that has rows where triggers do not see them: in a foreign partition, or in an
+// inheritance child. The member is the table itself or one of its partitions.
+void refuse_unseen_rows(const Kind &kind, Oid table, Oid member);
 
 // Checks that the caller may guard the table and that it can be guarded, and shuts out writers.
-Relation open_for_guarding(const Kind &kind, Oid table, const char *column);
+void lock_for_guarding(const Kind &kind, Oid table);
 
 // The table's column of that name, or an error.
-Var *column_named(Relation table, const char *name);
+Var *column_named(Oid table, const char *name);
 
-// Lists of arguments for the calls in a WHEN clause.
-struct Arguments {
-    const char *on_new; // the table, the label and the subjects of NEW
-    const char *on_old; // the same of OLD
-    const char *pairs;  // each subject of OLD, followed by that of NEW
-};
+// For WHEN clauses: an expression on the guard's table as SQL, where `row` is "new" or "old".
+const char *sql_on(const Guard &guard, const char *row, const void *expression);
 
-struct TriggerSpec {
-    const char *suffix;
-    const char *events;
-    char *(*when)(const Arguments &); // may be null
-};
+// The same for a list of expressions, with commas.
+const char *sql_list_on(const Guard &guard, const char *row, List *expressions);
 
-// Closes the table, and adds a guard with these subjects, which are expressions on it.
-void add_guard(const Kind &kind, Relation table, List *subjects,
-               std::span<const TriggerSpec> triggers);
+// A call that is true if an update has changed any of the subjects.
+const char *sql_differs(const Guard &guard);
 
-void drop_guard(const Kind &kind, Oid table, const char *column);
+enum class Build { at_once, concurrently };
 
-// Drops the ledgers of guards whose triggers are gone.
-void drop_unused_ledgers(Oid table);
+// Adds a guard to a table that lock_for_guarding() has locked, or raises an error if it has one of
+// that kind on the first subject. Build::concurrently leaves it in State::building.
+const Guard &add_guard(const Kind &kind, Oid table, const char *form, List *subjects,
+                       Build build = Build::at_once);
+
+// Makes the guard whole, from its definition and the table's rows. Shuts out writers.
+const Guard &build_guard(const Guard &guard);
+
+// Brings the ledger in line with those of the leaves whose triggers are enabled.
+void catch_up(const Guard &guard, List *leaves, Cause cause);
+
+// Records that the rows under this version of a trigger are being checked. Returns true if this
+// transaction wrote that version and it was not recorded before.
+bool mark_checked(const TriggerRow &trigger);
+
+// The same for all of the guard's triggers on its relation and below.
+void mark_triggers_checked(const Guard &guard);
+
+// Checks that the caller owns the table, and takes the lock that drop_guard() needs.
+void lock_for_dropping(Oid table);
+
+// Drops what there is of the guard.
+void drop_guard(const Guard &guard);
 
 // Renames the guard's BEFORE trigger, if need be, so that it fires after those of the users on this
 // relation and its partitions. Triggers fire in the order of their names.
 void fire_last(const Guard &guard, Oid relation);
 
-// Gives a guard whose triggers are new, as after a restore, its ledger and its dependencies.
-// Returns whether it did, in which case the ledger has caught up with the table.
-bool adopt(Guard *guard);
+// Runs DDL on the table or its ledger, which the event triggers leave alone. It runs as the caller
+// if the caller owns that relation, and otherwise as its owner.
+void run_ddl(Oid relation, const char *sql);
 
-// pg_upgrade restores a guard while there is no event trigger yet, so without our dependencies.
-void link_after_upgrade(const Guard &guard);
-
-// A blanket REVOKE that makes an owner's tables append-only must not stop the guard.
-void keep_owner_privileges(Oid ledger);
-
-// Gives the ledger the table's owner, and row security if the table has it.
-void follow_table(const Guard &guard);
-
-// Brings the ledger in line with all partitions.
-void catch_up(const Guard &guard);
-
-// The partitions that hold the table's rows, or the table itself, locked against DDL.
-List *leaves_of(Oid table);
-
-// Whether the running DDL is that of these functions, which the event trigger is to leave alone.
-bool setting_up();
-
-// Runs DDL that the event trigger is to leave alone, as the relation's owner if one is given.
-void run_ddl(const char *sql, Oid as_owner_of = InvalidOid);
-
-// Keeps the event trigger from looking at triggers that exist now as if they were new.
-void mark_triggers_seen(Oid table);
+// Whether the running DDL is that of run_ddl().
+bool is_own_ddl();
 
 } // namespace uuidx::guards

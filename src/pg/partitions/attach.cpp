@@ -8,7 +8,8 @@
 // any owner can call this code, so one call takes the rows out, attaches, and puts them back.
 //
 // They go back only after the attach, so that logical replication sends them as rows of the table.
-#include "pg/guards/guard.hpp"
+#include "pg/guards/calls.hpp"
+#include "pg/guards/setup.hpp"
 #include "pg/platforms/citus.hpp"
 #include "pg/platforms/yugabyte.hpp"
 #include "pg/run_as_owner.hpp"
@@ -182,10 +183,9 @@ int64 attach_with_rows(const NewPartition &added) {
     run_as_owner(added.partition, psprintf("REINDEX TABLE %s", sql_name(added.partition)));
 
     // A claim of global uniqueness names its row's partition.
-    for (const ListCell &cell : cells(guards::guards_on(added.partition))) {
-        const auto *guard = static_cast<const guards::Guard *>(cell.ptr_value);
-        guard->kind->catch_up(*guard, added.partition);
-    }
+    for (const auto *guard : guards::items<guards::Guard>(guards::guards_on(added.partition)))
+        if (guards::begin_write(*guard))
+            guards::catch_up(*guard, list_make1_oid(added.partition), guards::Cause::rows_arrived);
     return count;
 }
 

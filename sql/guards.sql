@@ -1,0 +1,110 @@
+-- A guard keeps all its parts, or goes as a whole, or refuses writes.
+\set SHOW_CONTEXT never
+CREATE SCHEMA parts;
+SET search_path = parts, public;
+CREATE VIEW guards AS
+    SELECT relation, label, state, problem, fix FROM uuidx_internal.guards
+    WHERE relation::text IN ('t', 'mine') ORDER BY label COLLATE "C";
+CREATE VIEW leftovers AS
+    SELECT relname AS name FROM pg_class
+    WHERE relnamespace = 'parts'::regnamespace AND relname ~ 'registry|counter'
+    UNION ALL
+    SELECT tgname FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid
+    WHERE relnamespace = 'parts'::regnamespace;
+CREATE TABLE t (id int, part int) PARTITION BY LIST (part);
+CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
+CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);
+SELECT uuidx_add_global_unique('t', 'id');
+INSERT INTO t VALUES (1, 1);
+
+-- What would take a part away, or harm the registry.
+DROP TRIGGER t_id_global_unique_insert ON t;
+\set VERBOSITY terse
+DROP TRIGGER t_id_global_unique_update ON t CASCADE;
+DROP TRIGGER discard ON t_id_registry;
+CREATE OR REPLACE TRIGGER t_id_global_unique_update BEFORE UPDATE ON t
+    FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+SET client_min_messages = warning;
+DROP TABLE t_id_registry;
+DROP TABLE t_id_registry CASCADE;
+ALTER TABLE t_id_registry DROP CONSTRAINT t_id_registry_id_key CASCADE;
+ALTER TABLE t_id_registry DROP COLUMN id CASCADE;
+RESET client_min_messages;
+\set VERBOSITY default
+ALTER TABLE t_id_registry SET UNLOGGED;
+ALTER TABLE t_id_registry ALTER uuidx_partition TYPE oid USING 0;
+ALTER TABLE t_id_registry DROP COLUMN uuidx_partition;
+ALTER TABLE t_id_registry ADD PRIMARY KEY (id);
+CREATE UNIQUE INDEX ON t_id_registry (uuidx_partition);
+CREATE INDEX ON t_id_registry ((id + 1));
+CREATE TRIGGER repack_trigger BEFORE UPDATE ON t_id_registry
+    FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+TABLE guards;
+INSERT INTO t VALUES (1, 2);
+
+-- What does no harm.
+CREATE INDEX by_partition ON t_id_registry (uuidx_partition);
+ALTER TABLE t_id_registry SET (fillfactor = 90), DISABLE TRIGGER ALL;
+INSERT INTO t VALUES (2, 1);
+UPDATE t SET part = 2 WHERE id = 2;
+SET enable_seqscan = off;
+SELECT id FROM t_id_registry WHERE uuidx_partition = 't2'::regclass;
+RESET enable_seqscan;
+
+-- The view says what is wrong, and its fix works.
+ALTER TABLE t2 DISABLE TRIGGER USER;
+TABLE guards;
+SELECT fix FROM guards \gexec
+TABLE guards;
+
+-- What cannot be refused stops the writers.
+ALTER TABLE t_id_registry DROP CONSTRAINT t_id_global_unique;
+INSERT INTO t VALUES (3, 1);
+SELECT fix FROM guards \gexec
+INSERT INTO t VALUES (1, 2);
+SET client_min_messages = warning;
+DROP TABLE t_id_registry CASCADE;
+RESET client_min_messages;
+TABLE guards;
+
+-- pg_restore --clean drops the triggers one by one.
+SET check_function_bodies = off;
+SET row_security = off;
+DROP TRIGGER t_id_global_unique_insert ON t;
+RESET check_function_bodies;
+RESET row_security;
+UPDATE t SET id = 1;
+SELECT * FROM uuidx_verify_global_unique('t', 'id');
+INSERT INTO t VALUES (1, 2);
+
+-- A role's own would-be guards and ledgers are its own trouble.
+CREATE ROLE regress_guards_stranger;
+SET ROLE regress_guards_stranger;
+CREATE TEMP TABLE mine (n int);
+CREATE TEMP TABLE first (n bigint PRIMARY KEY, CONSTRAINT fake CHECK ('mine'::regclass::oid > 0));
+CREATE TEMP TABLE second (n bigint PRIMARY KEY, CONSTRAINT fake CHECK ('mine'::regclass::oid > 0));
+CREATE TRIGGER a BEFORE INSERT ON first FOR EACH ROW EXECUTE FUNCTION uuidx_internal.protect_ledger('fake');
+CREATE TRIGGER a BEFORE INSERT ON second FOR EACH ROW EXECUTE FUNCTION uuidx_internal.protect_ledger('fake');
+CREATE TRIGGER a AFTER INSERT ON mine FOR EACH ROW
+    WHEN (uuidx_internal.confirm_number(new.tableoid, 'fake', new.n))
+    EXECUTE FUNCTION uuidx_internal.gapless('fake');
+DROP TRIGGER a ON mine;
+RESET ROLE;
+REVOKE ALL ON t FROM regress_guards_stranger;
+ALTER TABLE t ADD COLUMN note text;
+DROP OWNED BY regress_guards_stranger;
+DROP ROLE regress_guards_stranger;
+
+-- A guard goes as a whole with what it is made of.
+CREATE FUNCTION fold(text) RETURNS text IMMUTABLE RETURN lower($1);
+CREATE INDEX t_note ON t (fold(note));
+SELECT uuidx_add_global_unique('t_note'), uuidx_drop_global_unique('t', 'id');
+SET client_min_messages = warning;
+DROP FUNCTION fold CASCADE;
+TABLE leftovers;
+CREATE TYPE colour AS ENUM ('red');
+ALTER TABLE t ADD COLUMN colour colour;
+SELECT uuidx_add_global_unique('t', 'colour');
+DROP TYPE colour CASCADE;
+TABLE leftovers;
+DROP SCHEMA parts CASCADE;

@@ -1,0 +1,53 @@
+// The counts of a guard's series, as one transaction sees them.
+//
+// A transaction locks a series by writing its row of the counter table. From then on it counts in
+// memory, and writes the row once more before it commits, if need be. A row that was updated for
+// every number would grow a chain of versions that each later update has to walk.
+#pragma once
+
+#include "pg/gapless/definition.hpp"
+
+namespace uuidx::gapless {
+
+// Why a series is being locked.
+enum class Purpose { give_number, read_count };
+
+class Counts {
+public:
+    // The guard may be that of any partition. The result lasts until the transaction ends.
+    static Counts &of(const Guard &guard);
+
+    // The same, or null if this transaction has not counted for the guard.
+    static Counts *existing(const Guard &guard);
+
+    // Locks the series, and returns the last number that was given in it, or 0.
+    int64 lock(Series *series, Purpose purpose);
+
+    // Counts on from this number, unless the series is past it. If the series is not locked, it
+    // stays so until store().
+    void raise(Series *series, int64 number);
+
+    // Brings the counter table up to date. The commit does that too, but not on the SQL path.
+    void store();
+    void store(Series *series);
+
+    // For when the counter table has been emptied.
+    void forget();
+
+    // The guard as it is now on its own table, or null if it has been dropped or damaged.
+    const Guard *current_guard() const;
+
+    SeriesSet series;
+
+    // The storage files of the restart sequence that restart.cpp has acted on, as a list of OIDs.
+    List *restarts = NIL;
+    // A Move for each trigger depth.
+    List *moves = NIL;
+
+private:
+    explicit Counts(const Guard &guard) : series(Columns(guard).per), guard_(&guard) {}
+
+    const Guard *guard_;
+};
+
+} // namespace uuidx::gapless

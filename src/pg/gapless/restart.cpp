@@ -1,0 +1,96 @@
+#include "pg/gapless/restart.hpp"
+
+#include "pg/gapless/counts.hpp"
+#include "pg/guards/setup.hpp"
+#include "pg/owner.hpp"
+
+extern "C" {
+#include "access/relation.h"
+#include "catalog/dependency.h"
+#include "commands/defrem.h"
+#include "utils/memutils.h"
+}
+
+namespace uuidx::gapless {
+namespace {
+
+constexpr const char *name_suffix = "restart";
+
+Oid find_restart_sequence(const Guard &guard) {
+    // The name may end in a number, if it was taken.
+    const char *stem = makeObjectName(guard.label, nullptr, name_suffix);
+    for (const ListCell &sequence : cells(getOwnedSequences(guard.table)))
+        if (std::string_view(get_rel_name(sequence.oid_value)).starts_with(stem))
+            return sequence.oid_value;
+    return InvalidOid;
+}
+
+// The sequence's storage file if this transaction has replaced it, or else InvalidOid.
+Oid new_file_of(Oid sequence) {
+    Relation relation = relation_open(sequence, AccessShareLock);
+#if PG_VERSION_NUM >= 160000
+    const SubTransactionId replaced_in = relation->rd_firstRelfilelocatorSubid;
+#else
+    const SubTransactionId replaced_in = relation->rd_firstRelfilenodeSubid;
+#endif
+    const Oid file = relation->rd_rel->relfilenode;
+    relation_close(relation, NoLock);
+    return replaced_in != InvalidSubTransactionId ? file : InvalidOid;
+}
+
+bool has_stored_counts(const Guard &guard) {
+    bool found = false;
+    guards::Ledger{guard}.scan(guards::push_latest_snapshot(),
+                               [&](guards::Values, const guards::Entry &) { found = true; });
+    PopActiveSnapshot();
+    return found;
+}
+
+} // namespace
+
+void create_restart_sequence(const Guard &guard) {
+    if (OidIsValid(find_restart_sequence(guard)))
+        return;
+    const Oid schema = get_rel_namespace(guard.table);
+    const char *name = quote_qualified_identifier(
+        get_namespace_name(schema),
+        ChooseRelationName(guard.label, nullptr, name_suffix, schema, false));
+    const char *owner = quote_identifier(GetUserNameFromId(owner_of(guard.table), false));
+    for (const char *sql : {
+             psprintf("CREATE SEQUENCE %s", name),
+             psprintf("COMMENT ON SEQUENCE %s IS "
+                      "'kept by uuidx, to tell when TRUNCATE restarts gapless numbers'",
+                      name),
+             psprintf("ALTER SEQUENCE %s OWNER TO %s", name, owner),
+             psprintf("ALTER SEQUENCE %s OWNED BY %s.%s", name, sql_name(guard.table),
+                      quote_identifier(guards::subject_name(guard))),
+         })
+        guards::run_ddl(guard.table, sql);
+}
+
+void drop_restart_sequence(const Guard &guard) {
+    if (const Oid sequence = find_restart_sequence(guard); OidIsValid(sequence))
+        guards::run_ddl(guard.table, psprintf("DROP SEQUENCE %s", sql_name(sequence)));
+}
+
+void restart_series_if_asked(const Guard &guard) {
+    const Oid sequence = find_restart_sequence(guard);
+    const Oid file = OidIsValid(sequence) ? new_file_of(sequence) : InvalidOid;
+    Counts &counts = Counts::of(guard);
+    // An earlier TRUNCATE of this transaction may have been the one with the option.
+    if (!OidIsValid(file) || list_member_oid(counts.restarts, file))
+        return;
+    MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+    counts.restarts = lappend_oid(counts.restarts, file);
+    MemoryContextSwitchTo(caller);
+
+    counts.forget();
+    // A subscriber gets a TRUNCATE of the counter table, but would not get deletions from it. If
+    // the running TRUNCATE names that table too, it is empty, and cannot be truncated from here.
+    if (has_stored_counts(guard))
+        guards::run_ddl(guard.ledger, psprintf("TRUNCATE %s", sql_name(guard.ledger)));
+    // A user's trigger may have inserted rows already.
+    guards::catch_up(guard, guards::leaves_of(guard.table), guards::Cause::guard_built);
+}
+
+} // namespace uuidx::gapless

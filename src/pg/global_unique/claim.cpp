@@ -1,0 +1,165 @@
+// uuidx_claim, which takes a key before its row is written.
+#include "pg/global_unique/lookup.hpp"
+#include "pg/global_unique/registry.hpp"
+#include "pg/guards/calls.hpp"
+#include "pg/platforms/yugabyte.hpp"
+
+#include <sodium.h>
+
+extern "C" {
+#include "catalog/objectaddress.h"
+#include "catalog/pg_type.h"
+#include "executor/executor.h"
+#include "nodes/makefuncs.h"
+#include "optimizer/optimizer.h"
+#include "parser/parse_coerce.h"
+#include "parser/parse_collate.h"
+#include "tcop/utility.h"
+#include "utils/acl.h"
+}
+
+namespace uuidx::guards {
+namespace {
+
+// What one place in a query keeps between its calls.
+struct Claimer {
+    const Guard *guard;
+    Oid type; // of the column
+    int32 modifier;
+    ExprState *conversion;
+    ExprContext *context;
+};
+
+// Converts the argument as INSERT would. A literal or a driver's parameter arrives as text.
+ExprState *make_conversion(Oid from, const Var &column) {
+    int32 modifier = column.vartypmod;
+    const Oid to = getBaseTypeAndTypmod(column.vartype, &modifier);
+    auto *value = reinterpret_cast<Node *>(
+        allocate(CaseTestExpr{{T_CaseTestExpr}, from, -1, get_typcollation(from)}));
+    if (from == TEXTOID)
+        value = coerce_to_target_type(nullptr, value, from, to, -1, COERCION_PLPGSQL,
+                                      COERCE_IMPLICIT_CAST, -1);
+    value = coerce_to_target_type(nullptr, value, from == TEXTOID ? to : from, to, modifier,
+                                  COERCION_ASSIGNMENT, COERCE_IMPLICIT_CAST, -1);
+    if (!value)
+        ereport(ERROR, errcode(ERRCODE_DATATYPE_MISMATCH),
+                errmsg("the column is of type %s but the value is of type %s",
+                       format_type_be(column.vartype), format_type_be(from)));
+    assign_expr_collations(nullptr, value);
+    return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(value)), nullptr);
+}
+
+// The SQL path cannot tell who wrote a claim, so there the transaction remembers its reservations.
+// Returns whether it has made this one before.
+bool remember_reservation(const Guard &guard, const Note &note) {
+    struct Reservation {
+        Oid ledger;
+        std::array<unsigned char, crypto_generichash_BYTES_MIN> digest;
+    } reservation{guard.ledger, {}};
+    const Oid type = key_of(guard).parts[0].stored_type;
+    Oid output;
+    bool is_varlena;
+    getTypeOutputInfo(type, &output, &is_varlena);
+    const std::string_view text = OidOutputFunctionCall(output, note.stored[0]);
+    crypto_generichash(reservation.digest.data(), reservation.digest.size(),
+                       reinterpret_cast<const unsigned char *>(text.data()), text.size(), nullptr,
+                       0);
+    return !is_first_in_transaction(reservation);
+}
+
+// An UPDATE that follows would miss a row that the transaction cannot see. ON CONFLICT does the
+// same.
+void require_visible(const Holder &holder, const Note &note) {
+    if (!IsolationUsesXactSnapshot())
+        return;
+    bool is_visible = false;
+    PushActiveSnapshot(GetTransactionSnapshot());
+    key_selection(*holder.on_leaf)
+        ->find({note.key, nullptr}, GetActiveSnapshot(), [&](const Row &) { is_visible = true; });
+    PopActiveSnapshot();
+    if (!is_visible)
+        ereport(ERROR, errcode(ERRCODE_T_R_SERIALIZATION_FAILURE),
+                errmsg("could not serialize access due to concurrent update"));
+}
+
+// Takes the claim either way, so that the next caller waits. A row that has the key is locked too,
+// so that it stays for an UPDATE that follows.
+bool reserve(const Guard &guard, Note *note) {
+    const Ledger registry{guard};
+    const Values key{note->stored, nullptr};
+    const bool was_reserved_here = uses_sql() && remember_reservation(guard, *note);
+    for (;;) {
+        CHECK_FOR_INTERRUPTS();
+        const std::optional<Entry> claim = registry.find(key);
+        if (!claim && registry.insert(key, ObjectIdGetDatum(place::reserved)))
+            return true;
+        if (!claim)
+            continue;
+        const Oid claimed = DatumGetObjectId(claim->value);
+        const bool is_reserved = claimed == place::reserved || claimed == place::reserved_anywhere;
+        if (is_reserved && (claim->is_ours || was_reserved_here))
+            return false;
+
+        // On the SQL path, only a write waits for the claim's holder.
+        if (uses_sql() && !registry.replace(key, *claim, claim->value))
+            continue;
+        note->claim = *claim;
+        find_holders(guard, note);
+        if (note->holder_count == 0) {
+            const Oid place = note->may_share ? place::reserved_anywhere : place::reserved;
+            if (registry.replace(key, *claim, ObjectIdGetDatum(place)))
+                return true;
+            continue;
+        }
+        const Holder &holder = note->holders[0];
+        const Selection &rows = *key_selection(*holder.on_leaf);
+        if (rows.is_settled({note->key, nullptr}, holder.address) &&
+            (claim->is_ours || registry.replace(key, *claim, claim->value)) &&
+            rows.lock({note->key, nullptr}, holder.address)) {
+            require_visible(holder, *note);
+            return false;
+        }
+    }
+}
+
+const Claimer &claimer_for(FunctionCallInfo fcinfo) {
+    FmgrInfo *info = fcinfo->flinfo;
+    const Guard &guard = guard_for_lookup(fcinfo, RowExclusiveLock);
+    const Var &column = *linitial_node(Var, key_of(guard).expressions);
+    if (pg_class_aclcheck(guard.table, GetUserId(), ACL_INSERT) != ACLCHECK_OK &&
+        pg_attribute_aclcheck(guard.table, column.varattno, GetUserId(), ACL_INSERT) != ACLCHECK_OK)
+        aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, get_rel_name(guard.table));
+    if (get_rel_persistence(guard.table) != RELPERSISTENCE_TEMP)
+        PreventCommandIfReadOnly("uuidx_claim()");
+    yugabyte::refuse_unsafe_writes("uuidx_claim");
+
+    auto *claimer = static_cast<Claimer *>(info->fn_extra);
+    if (!claimer || claimer->type != column.vartype || claimer->modifier != column.vartypmod) {
+        MemoryContext caller = MemoryContextSwitchTo(info->fn_mcxt);
+        claimer = allocate(Claimer{&guard, column.vartype, column.vartypmod,
+                                   make_conversion(get_fn_expr_argtype(info, 2), column),
+                                   CreateStandaloneExprContext()});
+        info->fn_extra = claimer;
+        MemoryContextSwitchTo(caller);
+    }
+    claimer->guard = &guard;
+    return *claimer;
+}
+
+} // namespace
+} // namespace uuidx::guards
+
+using namespace uuidx;
+using namespace uuidx::guards;
+
+SQL_FUNCTION(uuidx_claim) {
+    const Claimer &claimer = claimer_for(fcinfo);
+    if (PG_ARGISNULL(2))
+        PG_RETURN_BOOL(true);
+    claimer.context->caseValue_datum = PG_GETARG_DATUM(2);
+    claimer.context->caseValue_isNull = false;
+    bool is_null;
+    const Datum value = ExecEvalExpr(claimer.conversion, claimer.context, &is_null);
+    PG_RETURN_BOOL(is_null ||
+                   reserve(*claimer.guard, make_note(*claimer.guard, InvalidOid, &value)));
+}

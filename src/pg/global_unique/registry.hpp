@@ -1,0 +1,70 @@
+// The registry of a globally unique key.
+//
+// It has a claim for every key that a row holds, which names the partition that the row is in. A
+// claim may outlive its row, so deleting rows and dropping partitions cost nothing. It is a lock,
+// and says where to look; the table itself decides what is a duplicate. ../guards/README.md has the
+// invariants.
+#pragma once
+
+#include "pg/global_unique/key.hpp"
+
+namespace uuidx::guards {
+
+// What a claim can say in place of a partition's OID. No user's table has an OID this low.
+namespace place {
+constexpr Oid anywhere = 0;          // keys that share a hash may be in several partitions
+constexpr Oid reserved = 1;          // by uuidx_claim; no row has the key
+constexpr Oid reserved_anywhere = 2; // the same, but other keys with that hash may be anywhere
+} // namespace place
+
+constexpr bool is_anywhere(Oid place) {
+    return place == place::anywhere || place == place::reserved_anywhere;
+}
+
+// A row that has a key.
+struct Holder {
+    const Guard *on_leaf;
+    ItemPointerData address;
+};
+
+// A key that is to be claimed, and what has been found out about it.
+struct Note {
+    Oid leaf; // of the row that the key was seen in; invalid for uuidx_claim
+    const Datum *key;
+    const Datum *stored;
+
+    Entry claim;
+    int holder_count; // at most 2
+    std::array<Holder, 2> holders;
+    bool may_share; // whether another key with the same hash may need the claim
+    bool has_written;
+};
+
+// Copies the key into the current memory context.
+Note *make_note(const Guard &guard, Oid leaf, const Datum *key);
+
+enum class Claimant {
+    // Has just written the row. The statement may yet remove a duplicate, as in a swap of two keys.
+    row,
+    // Has ended, and takes each claim even if it is right, so that other writers wait.
+    statement,
+    // Looks at rows that no statement is writing, and leaves claims alone that are right.
+    checker,
+};
+
+// Claims the keys of these notes, in their order, and returns how many claims it wrote. A duplicate
+// is an error.
+uint64 claim_all(const Guard &guard, List *notes, Claimant claimant);
+
+// Claims the key of a row that has just been written. Returns false if that has to wait for the end
+// of the statement.
+bool claim_now(const Guard &on_leaf, const Datum *key);
+
+// Looks for the rows that have the key in the partitions that the note's claim names.
+void find_holders(const Guard &guard, Note *note);
+
+// The partition that the snapshot's claim for a key of one column names, or InvalidOid. The caller
+// has locked the registry.
+Oid claimed_partition(const Guard &guard, Datum key, Snapshot snapshot);
+
+} // namespace uuidx::guards

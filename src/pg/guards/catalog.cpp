@@ -1,0 +1,106 @@
+#include "pg/guards/catalog.hpp"
+
+extern "C" {
+#include "access/xact.h"
+#include "catalog/namespace.h"
+#include "catalog/pg_inherits.h"
+#include "rewrite/rewriteManip.h"
+}
+
+namespace uuidx::guards {
+namespace {
+
+TriggerRow *read_trigger(HeapTuple tuple, TupleDesc descriptor) {
+    const auto &trigger = *reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple));
+    bool is_null;
+    // The arguments follow one another, each with a zero byte at its end.
+    const char *first = VARDATA(
+        DatumGetByteaPCopy(heap_getattr(tuple, Anum_pg_trigger_tgargs, descriptor, &is_null)));
+    const TransactionId xmin = HeapTupleHeaderGetXmin(tuple->t_data);
+    return allocate(TriggerRow{
+        .oid = trigger.oid,
+        .relation = trigger.tgrelid,
+        .parent = trigger.tgparentid,
+        .function = trigger.tgfoid,
+        .name = pstrdup(NameStr(trigger.tgname)),
+        .type = trigger.tgtype,
+        .enabled = trigger.tgenabled,
+        .label = trigger.tgnargs > 0 ? first : nullptr,
+        .form = trigger.tgnargs > 1 ? first + strlen(first) + 1 : nullptr,
+        .xmin = xmin,
+        .command = TransactionIdIsCurrentTransactionId(xmin) ? HeapTupleHeaderGetCmin(tuple->t_data)
+                                                             : InvalidCommandId,
+    });
+}
+
+} // namespace
+
+bool is_internal_function(Oid function, const char *name) {
+    const char *found = get_func_name(function);
+    return found && strcmp(found, name) == 0 &&
+           get_func_namespace(function) == get_namespace_oid("uuidx_internal", true);
+}
+
+bool depends_on(const ObjectAddress &object, const ObjectAddress &target, DependencyType type) {
+    bool found = false;
+    scan_dependencies(object.classId, object.objectId, [&](const FormData_pg_depend &depend) {
+        found |= depend.refclassid == target.classId && depend.refobjid == target.objectId &&
+                 depend.refobjsubid == target.objectSubId && depend.deptype == type;
+    });
+    return found;
+}
+
+List *triggers_on(Oid relation) {
+    List *triggers = NIL;
+    scan_triggers(relation, [&](HeapTuple tuple, TupleDesc descriptor, auto &) {
+        triggers = lappend(triggers, read_trigger(tuple, descriptor));
+    });
+    return triggers;
+}
+
+List *trigger_versions(Oid trigger, Snapshot snapshot) {
+    List *versions = NIL;
+    scan_catalog(
+        TriggerRelationId, TriggerOidIndexId, {{Anum_pg_trigger_oid, trigger}},
+        [&](HeapTuple tuple, TupleDesc descriptor) {
+            versions = lappend(versions, read_trigger(tuple, descriptor));
+        },
+        snapshot);
+    return versions;
+}
+
+Node *when_clause(Oid trigger) {
+    Node *when = nullptr;
+    scan_catalog(TriggerRelationId, TriggerOidIndexId, {{Anum_pg_trigger_oid, trigger}},
+                 [&](HeapTuple tuple, TupleDesc descriptor) {
+                     bool is_null;
+                     const Datum source =
+                         heap_getattr(tuple, Anum_pg_trigger_tgqual, descriptor, &is_null);
+                     if (!is_null)
+                         when = static_cast<Node *>(stringToNode(TextDatumGetCString(source)));
+                 });
+    ChangeVarNodes(when, PRS2_NEW_VARNO, 1, 0);
+    return when;
+}
+
+List *parents_of(Oid relation) {
+    List *parents = NIL;
+    scan_catalog(InheritsRelationId, InheritsRelidSeqnoIndexId,
+                 {{Anum_pg_inherits_inhrelid, relation}}, [&](HeapTuple tuple, TupleDesc) {
+                     parents = lappend_oid(
+                         parents, reinterpret_cast<Form_pg_inherits>(GETSTRUCT(tuple))->inhparent);
+                 });
+    return parents;
+}
+
+List *leaves_of(Oid table, LOCKMODE lock) {
+    if (get_rel_relkind(table) == RELKIND_RELATION)
+        return list_make1_oid(table);
+    List *leaves = NIL;
+    for (const ListCell &cell : cells(find_all_inheritors(table, lock, nullptr)))
+        if (get_rel_relkind(cell.oid_value) == RELKIND_RELATION)
+            leaves = lappend_oid(leaves, cell.oid_value);
+    return leaves;
+}
+
+} // namespace uuidx::guards

@@ -1,0 +1,45 @@
+// A ledger as a table in the catalogs: finding it, checking it, making it and tying it to its
+// guard.
+//
+// A ledger has a CHECK constraint that is named after the guard's label and mentions both tables.
+// The triggers do not mention the ledger, so a dump of the guarded table alone can be restored.
+#pragma once
+
+#include "pg/guards/guard.hpp"
+
+namespace uuidx::guards {
+
+// The ledger of the table's guard with that label, or InvalidOid.
+Oid find_ledger(Oid table, const char *label);
+
+// The ledger's unique constraint, or InvalidOid.
+Oid find_ledger_key(Oid ledger);
+
+// The guards that the relation's CHECK constraints name, as a list of Guard. The relation is their
+// ledger, or a copy of it.
+List *guards_named_by(Oid relation);
+
+// Whether the relation is a copy of the guard's ledger that CREATE TABLE ... LIKE has made.
+bool is_copy_of_ledger(Oid relation, const Guard &guard);
+
+// Fills in the shape, or returns what is wrong with the ledger, to follow the words "Its ledger".
+const char *check_ledger(const Guard &guard, LedgerShape *shape);
+
+// A stamp is the name of another CHECK constraint. Stamp::built has the ledger's own OID in it,
+// which pg_upgrade keeps and a restore changes.
+enum class Stamp { building, built };
+bool has_stamp(Oid ledger, Stamp stamp);
+void set_stamp(Oid ledger, Stamp stamp);
+
+void create_ledger(const Guard &guard);
+
+// The ledger's key as a constraint for CREATE TABLE or ALTER TABLE ... ADD.
+const char *sql_ledger_key(const LedgerLayout &layout);
+
+// Records the dependencies that SQL has no words for.
+void link_guard(const Guard &guard);
+
+// Gives the ledger the table's owner, and row security if the table has it.
+void follow_table(const Guard &guard);
+
+} // namespace uuidx::guards
