@@ -8,6 +8,7 @@
 extern "C" {
 #include "access/sysattr.h"
 
+#include "catalog/namespace.h"
 #include "nodes/nodeFuncs.h"
 #include "storage/lmgr.h"
 #include "utils/datum.h"
@@ -17,8 +18,12 @@ extern "C" {
 
 namespace uuidx::guards {
 
-bool is_restoring() {
+bool has_dump_settings() {
     return !check_function_bodies && !row_security;
+}
+
+bool is_restoring() {
+    return has_dump_settings() && *namespace_search_path == '\0';
 }
 
 const Guard *begin_write(const Guard &found) {

@@ -112,7 +112,7 @@ void check_ledger_after_ddl(const Guard &guard, Node *statement) {
     // No command on the ledger can have made the guard incomplete.
     if (guard.state == State::incomplete)
         return;
-    if (is_restoring() && alters_table_by(statement, adds_constraint)) {
+    if (has_dump_settings() && alters_table_by(statement, adds_constraint)) {
         build_if_complete(guard);
     } else if (!is_at_work(guard)) {
         refuse_change_of_ledger(guard, guard.problem);
@@ -199,7 +199,7 @@ void check_dropped_trigger(const TriggerRow &trigger, bool was_named, bool lost_
 
     const char *table = get_rel_name(guard ? guard->table : trigger.relation);
     // pg_restore --clean drops each part by a statement of its own.
-    if (was_named && is_restoring()) {
+    if (was_named && has_dump_settings()) {
         ereport(WARNING,
                 errmsg("table \"%s\" is no longer guarded by \"%s\"", table, trigger.label));
     } else if (was_named || lost_ledger) {
