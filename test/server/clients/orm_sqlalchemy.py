@@ -2,15 +2,20 @@
 
 import sys
 import warnings
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
 from alembic import command
+from alembic.autogenerate import produce_migrations
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.operations import Operations
+from alembic.operations.ops import DropTableOp
 from fastapi.testclient import TestClient
 from models import Base, Order
 from sqlalchemy import BigInteger, Column, Integer, Table
-from sqlalchemy.exc import SAWarning
+from sqlalchemy.exc import DBAPIError, SAWarning
 from sqlalchemy.orm import Session
 from web import app, engine
 
@@ -42,6 +47,16 @@ with engine.begin() as connection:
 Table("invoices", Base.metadata, Column("tenant", Integer), Column("number", Integer))
 Table("customers", Base.metadata, Column("id", BigInteger), Column("region", Integer))
 command.check(config)
+
+# Without the manual's filter Alembic drops each of uuidx's tables, and the server refuses.
+with engine.connect() as connection:
+    context = MigrationContext.configure(connection)
+    proposed = produce_migrations(context, Base.metadata).upgrade_ops.ops
+    drops = {op.table_name: op for op in proposed if isinstance(op, DropTableOp)}
+    for name in ("customers_id_registry", "invoices_number_counter", "shop_key"):
+        with suppress(DBAPIError), connection.begin_nested():
+            Operations(context).invoke(drops[name])
+            sys.exit(f"{name} was dropped")
 
 with Session(engine) as session:
     old, new = Order(id="01ARYZ6S41TSV4RRFFQ69G5FAV", total=1), Order(total=2)

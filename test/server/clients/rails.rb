@@ -32,6 +32,9 @@ end
 Shop.load_tasks
 rake "db:migrate"
 ActiveRecord::Base.connection.execute File.read("features.sql")
+# schema.rb is incomplete, but must be valid Ruby.
+schema = ActiveRecord::SchemaDumper.dump(ActiveRecord::Base.connection, StringIO.new).string
+RubyVM::InstructionSequence.compile schema
 %w[db:schema:dump db:purge db:schema:load].each { rake _1 }
 Order.create!(total: 0)
 rake "db:truncate_all"
