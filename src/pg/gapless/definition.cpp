@@ -39,11 +39,13 @@ bool is_number_type(Oid type) {
     return type == INT2OID || type == INT4OID || type == INT8OID;
 }
 
-int64 to_number(Datum value, Oid type) {
+std::optional<int64> to_number(NullableDatum datum, Oid type) {
     Assert(is_number_type(type));
-    return type == INT2OID   ? DatumGetInt16(value)
-           : type == INT4OID ? DatumGetInt32(value)
-                             : DatumGetInt64(value);
+    if (datum.isnull)
+        return std::nullopt;
+    return type == INT2OID   ? DatumGetInt16(datum.value)
+           : type == INT4OID ? DatumGetInt32(datum.value)
+                             : DatumGetInt64(datum.value);
 }
 
 Datum from_number(int64 number, Oid type) {

@@ -25,7 +25,7 @@ struct Columns {
 List *number_and_series(const Guard &guard);
 
 bool is_number_type(Oid type);
-int64 to_number(Datum value, Oid type);
+std::optional<int64> to_number(NullableDatum datum, Oid type);
 
 // Raises an error if the number is out of the type's range.
 Datum from_number(int64 number, Oid type);

@@ -20,7 +20,8 @@ List *has_number(const Columns &columns) {
 
 // The row has the number and then the series.
 void visit_row(const Columns &columns, guards::Values row, NumberVisitor visit) {
-    const int64 number = row.is_null(0) ? 0 : to_number(row.datums[0], columns.number->vartype);
+    const int64 number =
+        to_number({row.datums[0], row.is_null(0)}, columns.number->vartype).value_or(0);
     if (number <= 0)
         return;
     SeriesKeyBuffer series;

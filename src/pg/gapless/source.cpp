@@ -15,7 +15,7 @@ namespace uuidx::gapless {
 namespace {
 
 bool is_pg_restore() {
-    return guards::is_restoring() && strcmp(application_name, "pg_restore") == 0;
+    return guards::has_dump_settings() && strcmp(application_name, "pg_restore") == 0;
 }
 
 // A session can make any settings, so they alone must not pass for a restore. The worker that has
