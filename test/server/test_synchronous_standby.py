@@ -2,11 +2,13 @@
 
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import pairwise
+from statistics import median
 
 import psycopg
 import pytest
 
-from ids import Witness
+from ids import Witness, is_rising, make, unix_ms
 from pgserver import column, value, wait_for
 
 WAITING = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
@@ -87,3 +89,27 @@ def test_ids_and_leases_wait_for_the_standby(pair, remedy):
         promoted.execute("SELECT pg_promote()")
         holders = column(promoted, "SELECT holder FROM uuidx_internal.node_lease ORDER BY 1")
         assert holders == ["job", "web"]
+
+
+def test_standby_that_lags_by_more_than_the_lead_of_the_mark(new_server):
+    primary = new_server({"wal_sender_timeout": 0, "autovacuum": "off"}, fake_clock=True)
+    conn = primary.create_database("app")
+    new_server(standby_of=primary)
+    primary.configure({"synchronous_standby_names": "*"})
+    primary.reload()
+    conn.execute("CREATE TABLE replicated ()")
+
+    # At this speed, the millisecond that the standby's answer takes is five seconds.
+    primary.set_clock("+0 x5000")
+    writer = primary.connect("app")
+    with ThreadPoolExecutor() as pool:
+        call = pool.submit(make, writer, "snowflake", 20_000)
+        try:
+            ids = call.result(timeout=60)
+        finally:
+            writer.cancel()
+    assert is_rising(ids)
+    # If each id had waited, they would be seconds apart.
+    assert (
+        median(unix_ms("snowflake", b) - unix_ms("snowflake", a) for a, b in pairwise(ids)) < 1000
+    )

@@ -6,6 +6,7 @@
 #include "pg/generators/node.hpp"
 #include "pg/generators/result_buffer.hpp"
 #include "pg/generators/shared.hpp"
+#include "pg/generators/standby.hpp"
 #include "pg/generators/subscriptions.hpp"
 #include "pg/horizon/holds.hpp"
 #include "pg/random.hpp"
@@ -63,18 +64,24 @@ DatabaseState &statement_state(FunctionCallInfo fcinfo, const char *function) {
 template <typename Layout>
 int64_t next_bigint(DatabaseState &state, BigintClock<Layout> &clock, const char *function,
                     int64_t epoch_ms) {
+    prefetch_for_writing(&clock);
+    Instant now = wall_clock();
     for (;;) {
-        prefetch_for_writing(&clock);
         const auto [outcome, value] =
-            clock.next({wall_clock(), state.node, epoch_ms, mark::limit(state)}, monotonic_us);
+            clock.next({now, state.node, epoch_ms, state.durable_mark}, monotonic_us);
         switch (outcome) {
         case Attempt::made:
+            if (standby::commits_wait() && clock.last_ms() >= mark::replicated_mark) [[unlikely]]
+                mark::replicate(state);
             return value;
         case Attempt::needs_mark:
+            // We keep our reading of the clock. After a slow flush a new one would be past the
+            // mark.
             mark::renew(state, value);
             break;
         case Attempt::too_fast:
             pg_usleep(value);
+            now = wall_clock();
             break;
         case Attempt::out_of_range:
             report_out_of_range(function);

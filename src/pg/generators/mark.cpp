@@ -9,6 +9,7 @@
 
 #include "pg/clock.hpp"
 #include "pg/generators/mark_page.hpp"
+#include "pg/generators/standby.hpp"
 #include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
@@ -25,6 +26,7 @@ namespace {
 
 // A renewal costs a flush, and a restart skips what is left of it.
 constexpr int64_t lead_over_clock_ms = 1000;
+constexpr int64_t max_lead_over_clock_ms = 60'000;
 constexpr int64_t max_lead_over_ids_ms = 250;
 
 // Calls a sequence function on the mark. Any role's ids renew it, whatever that role's rights.
@@ -51,19 +53,6 @@ void write(int64_t mark_ms) {
 #endif
     call_as_superuser(setval_oid, mark_ms);
     XLogFlush(XactLastRecEnd);
-}
-
-// Updates replicated_mark. The mark's lock is not held meanwhile, so sessions whose commits do not
-// wait for a standby can go on renewing the mark.
-void wait_for_standbys(const DatabaseState &state) {
-    if (!standby::commits_wait())
-        return;
-    const int64_t mark_ms = state.durable_mark;
-#ifndef UUIDX_YUGABYTE
-    standby::wait_for(mark_page::read().lsn);
-#endif
-    if (standby::commits_wait())
-        replicated_mark = mark_ms;
 }
 
 void skip_to(DatabaseState &state, int64_t unix_ms) {
@@ -143,7 +132,25 @@ void renew(DatabaseState &state, int64_t needed_ms) {
             std::clamp<int64_t>(needed_ms - state.skipped_to, 1, max_lead_over_ids_ms);
         return std::max(wall_clock().unix_ms() + lead_over_clock_ms, needed_ms + lead);
     });
-    wait_for_standbys(state);
+}
+
+// The mark's lock is not held during the wait, so sessions whose commits do not wait for a standby
+// can go on renewing the mark.
+void replicate(DatabaseState &state) {
+    // With a standby that lags by a second, the mark would be used up when it arrives, and every id
+    // would wait. So after a long wait we send a mark that is further ahead.
+    static int64_t last_wait_ms;
+    const int64_t start_ms = wall_clock().unix_ms();
+    if (const int64_t lead = 4 * last_wait_ms; lead > lead_over_clock_ms)
+        reconcile(state, [&] { return start_ms + std::min(lead, max_lead_over_clock_ms); });
+
+    const int64_t mark_ms = state.durable_mark;
+#ifndef UUIDX_YUGABYTE
+    standby::wait_for(mark_page::read().lsn);
+#endif
+    if (standby::commits_wait())
+        replicated_mark = mark_ms;
+    last_wait_ms = wall_clock().unix_ms() - start_ms;
 }
 
 void advance(DatabaseState &state, int64_t floor_ms) {
@@ -151,7 +158,8 @@ void advance(DatabaseState &state, int64_t floor_ms) {
         skip_to(state, floor_ms);
         return floor_ms;
     });
-    wait_for_standbys(state);
+    if (standby::commits_wait())
+        replicate(state);
 }
 
 } // namespace uuidx::mark
