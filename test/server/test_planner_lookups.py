@@ -71,7 +71,7 @@ def test_a_join_can_still_use_an_index_of_stored_public_ids(shop):
 
 
 def test_a_collation_that_ignores_case_is_obeyed(shop):
-    if not value(shop, "SELECT count(*) FROM pg_collation WHERE collprovider = 'i'"):
+    if not value(shop, "SELECT count(*) FROM pg_collation WHERE collname = 'und-x-icu'"):
         pytest.skip("PostgreSQL was built without ICU")
     shop.execute("""CREATE COLLATION any_case
                     (provider = icu, locale = 'und-u-ks-level2', deterministic = false)""")
