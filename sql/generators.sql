@@ -58,8 +58,8 @@ FROM (SELECT ('x' || right(replace(uuid::text, '-', ''), 16))::bit(64)::bigint::
       FROM made) AS tails \gx
 
 -- The results of a call site share a buffer, and none is overwritten while its caller can read it.
--- The cast of an array keeps all results of the inlined call until the row is done.
-CREATE FUNCTION new_id(integer) RETURNS uuid LANGUAGE sql RETURN uuid_v7();
+-- The cast of an array keeps all the results of its call site until the row is done.
+CREATE FUNCTION new_id(integer) RETURNS uuid AS 'uuidx', 'uuidx_uuid_v7' LANGUAGE C;
 CREATE CAST (integer AS uuid) WITH FUNCTION new_id(integer);
 SELECT count(*), count(DISTINCT id)
 FROM (SELECT unnest(array_fill(0, ARRAY[n])::uuid[]) AS id FROM generate_series(1, 200) AS n) AS ids;

@@ -1,14 +1,17 @@
 """Under synchronous replication, a failover loses no mark and no lease that a client relied on."""
 
+import select
+import socket
+import time
+from collections import deque
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import pairwise
-from statistics import median
+from threading import Event, Thread
 
 import psycopg
 import pytest
 
-from ids import Witness, is_rising, make, unix_ms
+from ids import Witness, is_rising, make
 from pgserver import column, value, wait_for
 
 WAITING = "SELECT count(*) FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
@@ -91,25 +94,42 @@ def test_ids_and_leases_wait_for_the_standby(pair, remedy):
         assert holders == ["job", "web"]
 
 
-def test_standby_that_lags_by_more_than_the_lead_of_the_mark(new_server):
-    primary = new_server({"wal_sender_timeout": 0, "autovacuum": "off"}, fake_clock=True)
-    conn = primary.create_database("app")
-    new_server(standby_of=primary)
-    primary.configure({"synchronous_standby_names": "*"})
-    primary.reload()
-    conn.execute("CREATE TABLE replicated ()")
+def relay(listener, primary, is_slow):
+    """Connects a standby to the primary. Once is_slow is set, its answers come 1.1 s late."""
+    with listener.accept()[0] as down, socket.socket(socket.AF_UNIX) as up, suppress(OSError):
+        up.connect(f"{primary.host}/.s.PGSQL.{primary.port}")
+        answers = deque()
+        while True:
+            for source in select.select([down, up], [], [], 0.01)[0]:
+                if not (data := source.recv(65536)):
+                    return
+                if source is up:
+                    down.sendall(data)
+                else:
+                    answers.append((time.monotonic() + 1.1 * is_slow.is_set(), data))
+            while answers and answers[0][0] <= time.monotonic():
+                up.sendall(answers.popleft()[1])
 
-    # At this speed, the millisecond that the standby's answer takes is five seconds.
-    primary.set_clock("+0 x5000")
-    writer = primary.connect("app")
-    with ThreadPoolExecutor() as pool:
-        call = pool.submit(make, writer, "snowflake", 20_000)
-        try:
-            ids = call.result(timeout=60)
-        finally:
-            writer.cancel()
-    assert is_rising(ids)
-    # If each id had waited, they would be seconds apart.
-    assert (
-        median(unix_ms("snowflake", b) - unix_ms("snowflake", a) for a, b in pairwise(ids)) < 1000
-    )
+
+def test_standby_that_lags_by_more_than_the_lead_of_the_mark(new_server):
+    primary = new_server()
+    conn = primary.create_database("app")
+    standby, is_slow = new_server(standby_of=primary), Event()
+    with socket.socket(socket.AF_UNIX) as listener:
+        path = standby.home / ".s.PGSQL.1"
+        listener.bind(str(path))
+        path.chmod(0o666)
+        listener.listen()
+        Thread(target=relay, args=(listener, primary, is_slow), daemon=True).start()
+        standby.stop()
+        conninfo = f"primary_conninfo = 'host={standby.home} port=1 user=postgres'\n"
+        (standby.data / "postgresql.auto.conf").write_text(conninfo)
+        standby.start()
+        primary.configure({"synchronous_standby_names": "*"})
+        primary.reload()
+        conn.execute("CREATE TABLE replicated ()")
+
+    # Two ids wait. If all did, they would take half an hour.
+    is_slow.set()
+    conn.execute("SET statement_timeout = '15s'")
+    assert is_rising(make(conn, "snowflake", 2000))
