@@ -101,8 +101,9 @@ CREATE FUNCTION uuidx_internal.audit_integer_keys(columns uuidx_internal.audit_c
 AS $$
     WITH integers AS MATERIALIZED (
         -- pg_sequence_last_value() would keep a lock until the transaction ends.
-        SELECT c, s, (uuidx_internal.audit_leaf_sample(s.seqrelid, s.seqrelid, 'last_value')
-                     )[1]::numeric AS reached
+        SELECT c, s, CASE WHEN s.seqrelid IS NOT NULL THEN
+                   (uuidx_internal.audit_leaf_sample(c.sequence, c.sequence, 'last_value'))[1]
+               END::numeric AS reached
         FROM unnest(columns) AS c
         LEFT JOIN pg_sequence AS s
             ON s.seqrelid = c.sequence AND NOT s.seqcycle AND c.key_index IS NOT NULL

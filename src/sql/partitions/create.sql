@@ -108,7 +108,7 @@ CREATE FUNCTION uuidx_internal.has_default_rows(key uuidx_internal.partition_key
 AS $$
     SELECT key.default_partition IS NOT NULL AND uuidx_internal.query_as_owner(
         key.default_partition,
-        format('SELECT EXISTS (SELECT FROM %1$s WHERE %2$I >= %3$L AND %2$I < %4$L)',
+        format('SELECT EXISTS (SELECT 1 FROM %1$s WHERE %2$I >= %3$L AND %2$I < %4$L)',
                key.default_partition, key.name, r.from_id, r.to_id))::boolean
 $$;
 COMMENT ON FUNCTION

@@ -11,8 +11,8 @@ CREATE FUNCTION uuidx_internal.holds_old_keys(key uuidx_internal.partition_key, 
     RETURNS boolean LANGUAGE sql STABLE
 AS $$
     SELECT uuidx_internal.query_as_owner(partition, format(
-        'SELECT EXISTS (SELECT FROM %1$s WHERE %2$s)' || CASE key.kind WHEN 'ulid' THEN
-            ' AND NOT EXISTS (SELECT FROM %1$s WHERE %3$I::uuid::text !~ ''^.{14}[47].{4}[89ab]'')'
+        'SELECT EXISTS (SELECT 1 FROM %1$s WHERE %2$s)' || CASE key.kind WHEN 'ulid' THEN
+            ' AND NOT EXISTS (SELECT 1 FROM %1$s WHERE %3$I::uuid::text !~ ''^.{14}[47].{4}[89ab]'')'
         ELSE '' END, partition, uuidx_internal.sql_is_old_key(key), key.name))::boolean
 $$;
 COMMENT ON FUNCTION uuidx_internal.holds_old_keys(uuidx_internal.partition_key, regclass) IS
