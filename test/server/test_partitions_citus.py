@@ -20,6 +20,7 @@ def test_partitions_of_a_distributed_table(conn):  # noqa: F811
         CREATE TABLE with_v4 PARTITION OF events
             FOR VALUES FROM (uuid_v7_min('2020-01-01Z')) TO (uuid_v7_min('2021-01-01Z'));
         CREATE TABLE rest PARTITION OF events DEFAULT;
+        GRANT CREATE ON SCHEMA public TO app;
         ALTER TABLE events OWNER TO app""")
     conn.execute("SELECT create_distributed_table('events', 'id')")
     conn.execute("INSERT INTO events VALUES ('01700000-0000-4000-8000-000000000000'), (uuid_v7())")

@@ -20,20 +20,20 @@ COMMENT ON FUNCTION uuidx_internal.audit_breaks_order(oid, text) IS
 
 -- Tokens and checksums look like ids too. A UUID is told from them by its hyphens, the others by
 -- a time between 2000 and tomorrow. One random ObjectId in five has that, so it takes several.
--- The pattern is in the letter case that the type prints.
+-- The alphabet is in the letter case that the type prints.
 CREATE FUNCTION uuidx_internal.audit_id_kinds()
     RETURNS TABLE (kind text, type regtype, bytes integer, length integer, generators text[],
                    pattern text, alphabet text, lowest text, highest text, fewest integer)
     LANGUAGE sql STABLE
 BEGIN ATOMIC
     VALUES ('UUID', 'uuid'::regtype, 16, 36, '{v4, v7}'::text[],
-            '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$', '0123456789abcdef', NULL, NULL, 1),
+            '[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}', '0123456789abcdef', NULL, NULL, 1),
            ('ULID', 'ulid', 16, 26, '{ulid}',
-            '^(?![0-9]*$)[0-7][0-9A-HJKMNP-TV-Z]{25}$', '0123456789ABCDEFGHJKMNPQRSTVWXYZ',
+            '[0-7][0-9a-hjkmnp-tv-z]{25}', '0123456789ABCDEFGHJKMNPQRSTVWXYZ',
             ulid_min(timestamptz '2000-01-01Z')::text,
             ulid_max(now() + interval '1 day')::text, 1),
            ('ObjectId', 'objectid', 12, 24, '{objectid}',
-            '^(?![0-9]*$)[0-9a-f]{24}$', '0123456789abcdef',
+            '[0-9a-f]{24}', '0123456789abcdef',
             objectid_min(timestamptz '2000-01-01Z')::text,
             objectid_max(now() + interval '1 day')::text, 5);
 END;
@@ -45,12 +45,14 @@ AS $$
     WITH kinds AS MATERIALIZED (
         SELECT * FROM uuidx_internal.audit_id_kinds()
     ), ids AS MATERIALIZED (
-        SELECT s.*, k.*, uuidx_internal.audit_convert(s, k.type, k.pattern, k.length) AS change
+        SELECT s.*, k.*, uuidx_internal.audit_convert(s, k.type, k.alphabet, k.length) AS change
         FROM unnest(columns) AS s JOIN kinds AS k ON CASE
             WHEN NOT s.is_text THEN false
             WHEN s.sample = '{}' THEN s.generator = ANY (k.generators)
-            WHEN EXISTS (SELECT FROM unnest(s.sample) AS id WHERE rtrim(id) !~* k.pattern)
-                THEN false
+            -- One match of the whole sample takes far less time than one of each value.
+            WHEN length(rtrim(s.sample[1])) <> k.length
+                 OR array_to_string(s.sample, ',') !~* format('^%1$s *(?:,%1$s *)*$', k.pattern)
+                 OR array_to_string(s.sample, '') ~ '^[0-9 ]*$' THEN false
             WHEN k.lowest IS NULL OR s.generator = ANY (k.generators) THEN true
             ELSE (SELECT count(DISTINCT id) >= k.fewest
                          AND min(id) >= upper(k.lowest COLLATE "C")

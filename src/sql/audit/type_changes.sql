@@ -108,7 +108,7 @@ COMMENT ON FUNCTION uuidx_internal.audit_widen(regclass, name, text) IS
 -- From text to the type of the ids that it holds. Clients may compare ids as text, so every id,
 -- stored or yet to be made, must read back as it does now.
 CREATE FUNCTION uuidx_internal.audit_convert(c uuidx_internal.audit_column, type regtype,
-                                             spelling text, length integer)
+                                             alphabet text, length integer)
     RETURNS uuidx_internal.audit_type_change LANGUAGE plpgsql STABLE SET enable_nestloop = on
 AS $$
 DECLARE
@@ -117,14 +117,14 @@ DECLARE
         ^ \(* ( (?: (?: \w+ | "(?: [^"] | "" )+" ) \. )? (\w+) \(\) ) (?: \):: [^:]+ )* $
     $re$);
     has_default constant boolean := coalesce(c.default_sql !~ '^NULL::', false);
+    ids constant text := array_to_string(c.sample, '');
     obstacle text;
 BEGIN
     obstacle := CASE
-        WHEN c.base_type = 'bpchar'::regtype AND length + 4 <> (
+        WHEN strpos(ids, ' ') > 0 OR c.base_type = 'bpchar'::regtype AND length + 4 <> (
             SELECT atttypmod FROM pg_attribute WHERE (attrelid, attnum) = (c.relation, c.attnum))
             THEN 'the ids would read back without their padding'
-        WHEN EXISTS (SELECT FROM unnest(c.sample) AS id WHERE id !~ spelling)
-            THEN 'the ids would read back in another letter case'
+        WHEN ltrim(ids, alphabet || '-') <> '' THEN 'the ids would read back in another letter case'
         WHEN has_default AND NOT EXISTS (
             SELECT FROM pg_proc
             WHERE proname = call[2]::name AND oid::regprocedure::text = call[1] AND prorettype = type)
