@@ -14,6 +14,7 @@ COMMENT ON TYPE uuidx_internal.audit_finding IS 'a row of uuidx_audit()';
 \ir audit/columns.sql
 \ir audit/type_changes.sql
 \ir audit/foreign_keys.sql
+\ir audit/guards.sql
 \ir audit/integers.sql
 \ir audit/operations.sql
 \ir audit/partitions.sql
@@ -42,7 +43,7 @@ BEGIN
         UNION ALL SELECT * FROM uuidx_internal.audit_foreign_key_indexes()
         UNION ALL SELECT * FROM uuidx_internal.audit_foreign_key_types()
         UNION ALL SELECT * FROM uuidx_internal.audit_partitions(columns)
-        UNION ALL SELECT * FROM uuidx_internal.audit_claims()
+        UNION ALL SELECT * FROM uuidx_internal.audit_guards()
         UNION ALL SELECT * FROM uuidx_internal.audit_keys()
         UNION ALL SELECT * FROM uuidx_internal.audit_node_id(columns)
         UNION ALL SELECT * FROM uuidx_internal.audit_hotspots(columns)

@@ -307,12 +307,38 @@ def test_tables_that_guards_keep_are_left_out(db):
     assert findings(db) == []
 
 
-def test_stale_claims_go_with_a_purge(db, reader):
+@pytest.mark.parametrize(
+    ("damage", "finding"),
+    [
+        ("ALTER TABLE t DISABLE TRIGGER USER", "disabled_guard"),
+        ("ALTER TABLE part DISABLE TRIGGER ALL", "disabled_guard"),
+        # What a restore leaves that stops before the last trigger.
+        ("DELETE FROM pg_trigger WHERE tgtype = 5; ALTER TABLE t ADD other int", "damaged_guard"),
+    ],
+)
+def test_guard_that_is_not_whole(db, reader, damage, finding):
     db.execute("""
+        CREATE TABLE t (id bigint, number int, day int) PARTITION BY LIST (day);
+        CREATE TABLE part PARTITION OF t DEFAULT;
+        SELECT uuidx_add_global_unique('t', 'id'), uuidx_add_gapless('t', 'number')""")
+    assert findings(db) == []
+    db.execute(damage)
+    assert findings(db) == [("t", finding)] * 2
+    assert findings(reader) == []
+    mend(db)
+    assert findings(db) == []
+    with pytest.raises(errors.UniqueViolation):
+        db.execute("INSERT INTO t (id) VALUES (1), (1)")
+
+
+@pytest.mark.parametrize("key", ["'t', 'id'", "'t_id_idx'"])
+def test_stale_claims_go_with_a_purge(db, reader, key):
+    db.execute(f"""
         CREATE TABLE t (id uuid DEFAULT uuid_v7(), day int) PARTITION BY LIST (day);
         CREATE TABLE old PARTITION OF t FOR VALUES IN (0);
         CREATE TABLE new PARTITION OF t DEFAULT;
-        SELECT uuidx_add_global_unique('t', 'id');
+        CREATE INDEX ON t (id);
+        SELECT uuidx_add_global_unique({key});
         INSERT INTO t (day) SELECT g / 900 FROM generate_series(0, 999) AS g""")
     assert findings(db) == []
     db.execute("DROP TABLE old")

@@ -1,32 +1,4 @@
--- The findings that lie in how a database is run: purged, restored, replicated or sharded.
-
-CREATE FUNCTION uuidx_internal.audit_may_read(relation oid) RETURNS boolean
-    LANGUAGE sql STABLE
-AS $$
-    SELECT has_schema_privilege(relnamespace, 'USAGE') AND has_table_privilege(oid, 'SELECT')
-           AND NOT row_security_active(oid)
-    FROM pg_class WHERE oid = relation
-$$;
-COMMENT ON FUNCTION uuidx_internal.audit_may_read(oid) IS 'whether the caller may read all of a table';
-
-CREATE FUNCTION uuidx_internal.audit_claims()
-    RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
-AS $$
-    WITH guards AS MATERIALIZED (
-        SELECT g.relation, g.column_name, g.ledger AS registry FROM uuidx_internal.guards AS g
-        WHERE g.kind = 'global_unique' AND uuidx_internal.audit_may_read(g.relation)
-          AND uuidx_internal.audit_may_read(g.ledger)
-    )
-    SELECT relation, column_name, 'stale_claims',
-           format('The registry %s holds about %s claims for about %s rows.',
-                  registry, claims, live),
-           format('SELECT * FROM %s(%L, %L)',
-                  uuidx_internal.qualify('uuidx_verify_global_unique'), relation, column_name)
-    FROM guards, uuidx_internal.audit_rows(registry) AS claims,
-         uuidx_internal.audit_rows(relation) AS live
-    WHERE claims >= 2 * live + 100
-$$;
-COMMENT ON FUNCTION uuidx_internal.audit_claims() IS 'the finding stale_claims';
+-- The findings that lie in how a database is run: restored, replicated or sharded.
 
 -- A random secret would be the wrong fix after a restore: it would break every public id.
 CREATE FUNCTION uuidx_internal.audit_keys()
