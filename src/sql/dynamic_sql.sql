@@ -14,3 +14,16 @@ CREATE FUNCTION uuidx_internal.query_as_owner(relation regclass, query text) RET
     AS 'MODULE_PATHNAME', 'uuidx_query_as_owner' LANGUAGE C STABLE STRICT;
 COMMENT ON FUNCTION uuidx_internal.query_as_owner(regclass, text) IS
     'first value of a query that is run as a table''s owner, or null if the table has been dropped';
+
+CREATE FUNCTION uuidx_internal.is_distributed(relation regclass) RETURNS boolean
+    LANGUAGE plpgsql STABLE
+AS $$
+BEGIN
+    IF to_regclass('pg_catalog.pg_dist_partition') IS NULL THEN
+        RETURN false;
+    END IF;
+    RETURN EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = relation);
+END
+$$;
+COMMENT ON FUNCTION uuidx_internal.is_distributed(regclass) IS
+    'whether Citus keeps a table''s rows in shards';

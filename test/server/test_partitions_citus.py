@@ -1,5 +1,8 @@
 """uuidx_keep_partitions() and uuidx_audit() on tables whose rows are on the workers."""
 
+import pytest
+from psycopg import errors
+
 from pgserver import column, value
 from test_citus import conn, nodes, pytestmark  # noqa: F401
 
@@ -20,10 +23,14 @@ def test_partitions_of_a_distributed_table(conn):  # noqa: F811
         CREATE TABLE with_v4 PARTITION OF events
             FOR VALUES FROM (uuid_v7_min('2020-01-01Z')) TO (uuid_v7_min('2021-01-01Z'));
         CREATE TABLE rest PARTITION OF events DEFAULT;
-        GRANT CREATE ON SCHEMA public TO app;
-        ALTER TABLE events OWNER TO app""")
+        GRANT CREATE ON SCHEMA public TO app""")
+    for table in ("events", "old", "with_v4", "rest"):
+        conn.execute(f"ALTER TABLE {table} OWNER TO app")
     conn.execute("SELECT create_distributed_table('events', 'id')")
     conn.execute("INSERT INTO events VALUES ('01700000-0000-4000-8000-000000000000'), (uuid_v7())")
+    with pytest.raises(errors.FeatureNotSupported):
+        conn.execute(KEEP)
+    conn.execute("SET ROLE app")
     said = listen(conn)
     assert column(conn, KEEP) == ["created", "dropped"]
     assert "with_v4 is kept" in said[0]

@@ -1,6 +1,8 @@
 """uuidx_keep_partitions() beside other sessions. On the real clock: a faked one stops timeouts."""
 
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 from psycopg import errors
@@ -110,3 +112,37 @@ def test_writer_whose_row_would_go_to_the_default_partition_gets_the_new_one(db,
             )
             wait_until_blocked(db, other)
         assert writer.result().startswith("t_2")
+
+
+def test_writers_and_readers_notice_nothing_of_two_callers(server, db):
+    db.execute("""
+        CREATE TABLE t (id ulid PRIMARY KEY DEFAULT ulid(), number int) PARTITION BY RANGE (id);
+        CREATE TABLE rest PARTITION OF t DEFAULT;
+        SELECT uuidx_add_gapless('t', 'number'), uuidx_add_global_unique('t', 'number')""")
+    db.execute("SELECT uuidx_keep_partitions('t', '1 second', 0)")
+    end = time.monotonic() + 3
+
+    def write():
+        with server.connect(db.info.dbname) as conn:
+            while time.monotonic() < end:
+                conn.execute("INSERT INTO t DEFAULT VALUES")
+                assert value(conn, "SELECT count(*) = max(number) FROM t")
+
+    def call():
+        moved = 0
+        with server.connect(db.info.dbname) as conn:
+            while time.monotonic() < end:
+                time.sleep(0.3)
+                with suppress(errors.LockNotAvailable):
+                    query = "SELECT rows_moved FROM uuidx_keep_partitions('t', '1 second', 0)"
+                    moved += sum(column(conn, query))
+        return moved
+
+    with ThreadPoolExecutor(4) as pool:
+        writers = [pool.submit(write) for _ in range(2)]
+        callers = [pool.submit(call) for _ in range(2)]
+    for writer in writers:
+        writer.result()
+    assert sum(caller.result() for caller in callers) > 0, "no rows were moved"
+    verify = "SELECT repaired FROM uuidx_verify_global_unique('t', 'number')"
+    assert value(db, verify) == 0

@@ -45,22 +45,9 @@ AS $$
       -- What an extension made, for itself or for a table, is not the user's to mend.
       AND c.oid NOT IN (SELECT objid FROM pg_depend
                         WHERE classid = 'pg_class'::regclass AND deptype = 'e')
-      AND NOT EXISTS (SELECT FROM uuidx_internal.guards WHERE ledger::oid = c.oid)
+      AND c.oid NOT IN (SELECT ledger FROM uuidx_internal.guards WHERE ledger IS NOT NULL)
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_tables() IS 'users'' tables in the caller''s reach';
-
-CREATE FUNCTION uuidx_internal.audit_is_distributed(relation regclass) RETURNS boolean
-    LANGUAGE plpgsql STABLE
-AS $$
-BEGIN
-    IF to_regclass('pg_catalog.pg_dist_partition') IS NULL THEN
-        RETURN false;
-    END IF;
-    RETURN EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = relation);
-END
-$$;
-COMMENT ON FUNCTION uuidx_internal.audit_is_distributed(regclass) IS
-    'whether Citus keeps a table''s rows in shards';
 
 CREATE FUNCTION uuidx_internal.audit_generator(default_sql text) RETURNS text
     LANGUAGE sql IMMUTABLE

@@ -66,7 +66,7 @@ DECLARE
 BEGIN
     -- A default may make more of the number than an id. On Citus each node has a range of its own.
     IF reached IS NULL OR c.default_sql !~ '^nextval\(.*::regclass\)$'
-       OR uuidx_internal.audit_is_distributed(c.relation) THEN
+       OR uuidx_internal.is_distributed(c.relation) THEN
         RETURN NULL;
     END IF;
     IF uuidx_internal.audit_leaf_sample(c.sequence, c.sequence, 'is_called') = '{t}' THEN

@@ -68,7 +68,7 @@ BEGIN
         ORDER BY largest_size
     LOOP
         -- The index that Citus leaves on this node is a shell.
-        IF uuidx_internal.audit_is_distributed(k.relation) THEN
+        IF uuidx_internal.is_distributed(k.relation) THEN
             SELECT coalesce(sum(citus_relation_size(member)), 0), NULL INTO k.size, k.largest_size
             FROM uuidx_internal.audit_tree(k.key_index) WHERE is_leaf;
         END IF;

@@ -170,10 +170,12 @@ DECLARE
     done uuidx_internal.partition_change[] := '{}';
 BEGIN
     -- A writer that has routed its row to the default partition fails if we then attach the row's
-    -- range. So where writers may be using a range, hold them off, before we take any other lock.
+    -- range. So where writers may reach a range before we commit, hold them off, and do that
+    -- before we take any other lock.
     IF key.default_partition IS NOT NULL AND EXISTS (
         SELECT FROM unnest(missing) AS m
-        WHERE m.starts <= clock_timestamp() OR uuidx_internal.has_default_rows(key, m)
+        WHERE m.starts <= clock_timestamp() + interval '10 seconds'
+           OR uuidx_internal.has_default_rows(key, m)
     ) THEN
         EXECUTE format('LOCK TABLE ONLY %s IN ACCESS EXCLUSIVE MODE', key.relation);
     END IF;
