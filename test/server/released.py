@@ -6,6 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import pytest
+
 LIB = Path(__file__).parents[2] / "scripts" / "lib.sh"
 
 
@@ -13,6 +15,8 @@ class ReleasedInstallation:
     """A copy of the PostgreSQL installation. scripts/test builds the files that go into it."""
 
     def __enter__(self):
+        if "RELEASED_FILES" not in os.environ:
+            pytest.skip("the last release does not build on this version of PostgreSQL")
         self.home = Path(tempfile.mkdtemp(prefix="uuidx-released."))
         self.home.chmod(0o755)
         script = 'source "$1"; scratch=$2; copy_installation; echo "${PATH%%:*}"'

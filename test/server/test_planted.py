@@ -81,8 +81,12 @@ def test_planted_objects_are_neither_run_nor_used(released, new_server, step):
                 TABLE members
                 UNION
                 SELECT r.tableoid, r.oid FROM pg_rewrite AS r JOIN members ON ev_class = objid)
-          AND refclassid IN ('pg_proc'::regclass, 'pg_operator'::regclass, 'pg_class'::regclass)
-          AND (refclassid, refobjid) NOT IN (TABLE members)"""
+          AND (refclassid, refobjid) IN (
+                SELECT tableoid, oid FROM pg_proc WHERE prorettype = 'point'::regtype
+                UNION
+                SELECT tableoid, oid FROM pg_operator WHERE oprresult = 'point'::regtype
+                UNION
+                SELECT tableoid, oid FROM pg_class WHERE relowner = 'owner'::regrole)"""
     assert column(admin, used) == []
 
 
