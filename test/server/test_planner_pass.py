@@ -4,6 +4,7 @@ Each table has an id and, in `made`, the id's time. The view `by_id` computes `c
 id, and the view `by_column` takes it from `made`. A query has {0} for the view.
 """
 
+import itertools
 import random
 from dataclasses import dataclass, replace
 
@@ -192,6 +193,15 @@ def test_filters_give_the_same_rows(db, name):
         )
         db.execute(f"SET timezone = '{zone}'; SET enable_seqscan = {rng.choice(['on', 'off'])}")
         assert_same_rows(db, f"SELECT count(*), sum(n) FROM {{0}} WHERE {where}")
+
+
+def test_times_outside_the_format(db, kind):
+    make_events(db, kind, f"VALUES ({NEW_YEAR})", untimed=2)
+    times = ["'-infinity'", "'1900-01-01'", "'20000-01-01'", "'infinity'"]
+    for operand, time in itertools.product(["created_at", "created_at::date"], times):
+        tests = [f"{op} {time}" for op in ("<", "<=", "=", ">=", ">")]
+        for test in tests + [f"BETWEEN {time} AND {end}" for end in times]:
+            assert_same_rows(db, f"SELECT n FROM {{0}} WHERE {operand} {test} ORDER BY n")
 
 
 def test_joins_give_the_same_rows(db, kind):

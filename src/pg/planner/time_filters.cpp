@@ -147,11 +147,12 @@ void check_near_clock_changes(const Reading &reading, Expr *filter, Conditions &
     conditions.add(make_orclause(list_of({is_steady, make_andclause(list_of({timed, filter}))})));
 }
 
-// A time's lower bound does that by itself, whether it comes before or after this filter.
+// Adds "id >= 0", or removes it once a lower bound implies it. That bound may itself be "id >= 0".
 void exclude_negative_numbers(Expr *id, Conditions &conditions) {
     Expr *not_negative = has_time(Timed::not_negative, id);
-    if (has_lower_time_bound(conditions.list, as_column(id)))
-        conditions.list = list_delete(conditions.list, not_negative);
+    List *others = list_delete(list_copy(conditions.list), not_negative);
+    if (has_lower_time_bound(others, as_column(id)))
+        conditions.list = others;
     else
         conditions.add(not_negative);
 }
