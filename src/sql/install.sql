@@ -24,6 +24,7 @@
 \ir shard.sql
 \ir leases.sql
 \ir public_ids.sql
+\ir foreign_keys.sql
 \ir guards.sql
 \ir partitions.sql
 \ir audit.sql

@@ -7,6 +7,7 @@
 
 #ifndef UUIDX_YUGABYTE
 
+#include "pg/foreign_keys/ddl.hpp"
 #include "pg/guards/definition.hpp"
 #include "pg/guards/ledger_table.hpp"
 #include "pg/guards/query.hpp"
@@ -235,10 +236,12 @@ SQL_FUNCTION(uuidx_before_ddl) {
         if (!is_at_work(*guard))
             continue;
         if (ConditionalLockRelationOid(guard->table, AccessShareLock) &&
-            guard_on(guard->table, *guard))
+            guard_on(guard->table, *guard)) {
             link_guard(*guard);
-        else
+            foreign_keys::link_keys_to(guard->table);
+        } else {
             all_linked = false;
+        }
     }
     if (all_linked)
         recordDependencyOn(&marker, &schema, DEPENDENCY_AUTO);
@@ -271,8 +274,10 @@ SQL_FUNCTION(uuidx_after_ddl) {
 
     if (const char relkind = get_rel_relkind(relation); relkind == RELKIND_RELATION ||
                                                         relkind == RELKIND_PARTITIONED_TABLE ||
-                                                        relkind == RELKIND_FOREIGN_TABLE)
+                                                        relkind == RELKIND_FOREIGN_TABLE) {
         check_table_after_ddl(relation, statement);
+        foreign_keys::after_ddl(relation, statement);
+    }
     PG_RETURN_VOID();
 }
 

@@ -1,5 +1,6 @@
 #include "pg/guards/setup.hpp"
 
+#include "pg/foreign_keys/ddl.hpp"
 #include "pg/guards/calls.hpp"
 #include "pg/guards/definition.hpp"
 #include "pg/guards/ledger_table.hpp"
@@ -357,6 +358,7 @@ void drop_guard(const Guard &guard) {
         guard.kind->drop(guard);
     if (OidIsValid(guard.ledger))
         run_ddl(guard.ledger, psprintf("DROP TABLE %s", sql_name(guard.ledger)));
+    foreign_keys::after_guard_drop(guard.table);
 }
 
 } // namespace uuidx::guards

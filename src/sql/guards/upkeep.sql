@@ -60,6 +60,7 @@ BEGIN
             WHERE refclassid = 'pg_proc'::regclass AND classid = 'pg_trigger'::regclass
                 AND refobjid IN ('uuidx_internal.global_unique'::regproc,
                                  'uuidx_internal.gapless'::regproc,
+                                 'uuidx_internal.foreign_key'::regproc,
                                  'uuidx_internal.protect_ledger'::regproc)
         ) THEN
             IF TG_EVENT = 'sql_drop' THEN

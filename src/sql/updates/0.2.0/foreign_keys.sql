@@ -1,0 +1,1 @@
+\ir ../../foreign_keys.sql

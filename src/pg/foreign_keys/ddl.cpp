@@ -1,0 +1,341 @@
+// Keeping foreign keys whole through DDL.
+#include "pg/foreign_keys/ddl.hpp"
+
+#include "pg/foreign_keys/checks.hpp"
+#include "pg/foreign_keys/children.hpp"
+#include "pg/foreign_keys/parts.hpp"
+#include "pg/guards/calls.hpp"
+#include "pg/guards/setup.hpp"
+#include "pg/owner.hpp"
+
+extern "C" {
+#include "catalog/indexing.h"
+#include "catalog/namespace.h"
+#include "catalog/partition.h"
+#include "catalog/pg_event_trigger.h"
+#include "catalog/pg_inherits.h"
+#include "catalog/pg_namespace.h"
+#include "commands/event_trigger.h"
+#include "commands/tablecmds.h"
+#include "storage/lmgr.h"
+#include "utils/acl.h"
+#include "utils/inval.h"
+#include "utils/syscache.h"
+}
+
+namespace uuidx::foreign_keys {
+namespace {
+
+using guards::TriggerRow;
+
+// Our event trigger is written in C, so each command that fires it loads the library. It stays
+// disabled in a database that has never had a foreign key.
+void enable_event_trigger() {
+    const char *name = "uuidx_foreign_keys";
+    const auto if_disabled = [&](auto work) {
+        HeapTuple tuple = SearchSysCacheCopy1(EVENTTRIGGERNAME, CStringGetDatum(name));
+        auto *row = tuple ? reinterpret_cast<Form_pg_event_trigger>(GETSTRUCT(tuple)) : nullptr;
+        if (row && row->evtenabled != TRIGGER_FIRES_ALWAYS)
+            work(tuple, row);
+    };
+    if_disabled([](HeapTuple, auto *row) {
+        LockDatabaseObject(EventTriggerRelationId, row->oid, 0, ExclusiveLock);
+    });
+    if_disabled([](HeapTuple tuple, auto *row) {
+        row->evtenabled = TRIGGER_FIRES_ALWAYS;
+        Relation catalog = table_open(EventTriggerRelationId, RowExclusiveLock);
+        CatalogTupleUpdate(catalog, &tuple->t_self, tuple);
+        table_close(catalog, RowExclusiveLock);
+        CommandCounterIncrement();
+    });
+}
+
+// A definition that a dump has restored, or that someone has written by hand.
+void accept_definition(Oid child, const char *name) {
+    const ForeignKey *key = key_named(child, name);
+    if (!key)
+        ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
+                errmsg("trigger \"%s\" does not define a foreign key", name),
+                errhint("Use uuidx_add_foreign_key."));
+    guards::refuse_citus(child);
+    check_columns(key->child, key->parent, key->on_delete);
+    // This also waits for another worker of a parallel restore that is adding a part.
+    members_of(key->parent.table, ShareRowExclusiveLock);
+    CacheInvalidateRelcacheByRelid(key->parent.table);
+    CommandCounterIncrement();
+    if (!has_all_parts(*key))
+        ereport(WARNING, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+                errmsg("foreign key \"%s\" is not in force until table \"%s\" has its triggers too",
+                       name, get_rel_name(key->parent.table)),
+                errhint("After the restore, see the view uuidx_internal.foreign_keys."));
+}
+
+void after_create_trigger(Oid relation, const CreateTrigStmt &statement) {
+    for (const TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(relation)))
+        if (is_definition(*trigger) && strcmp(trigger->name, statement.trigname) == 0)
+            accept_definition(relation, trigger->name);
+    for (const Use *use : items<Use>(list_concat_copy(keys_from(relation), keys_to(relation)))) {
+        if (statement.replace && is_linked(*use->key) && !has_all_parts(*use->key))
+            ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+                    errmsg("cannot replace trigger \"%s\", which foreign key \"%s\" needs",
+                           statement.trigname, use->key->name));
+        complete(*use->key);
+    }
+}
+
+// For a partition that has been created or attached, with its own partitions.
+void after_new_partition(Oid table, Oid partition) {
+    for (const Use *use : items<Use>(keys_to(table))) {
+        List *members = members_of(partition, NoLock);
+        check_parent_members(members, use->key->child.table);
+        add_leaf_parts(members);
+        if (lock_child(*use->key) && is_linked(*use->key))
+            link_leaves(*use->key, members);
+    }
+}
+
+void refuse_if_referenced(const ForeignKey &key, List *members, List *ignored, const char *verb,
+                          int sqlstate) {
+    for (const ListCell &member : cells(members))
+        if (get_rel_relkind(member.oid_value) == RELKIND_RELATION)
+            if_referenced(key, member.oid_value, ignored, [&] {
+                report_referenced_partition(key, member.oid_value, verb, sqlstate);
+            });
+}
+
+// Whether this transaction has enabled a trigger of a foreign key on the relation or a partition.
+bool has_enabled_trigger(Oid relation) {
+    for (const ListCell &member : cells(members_of(relation, NoLock)))
+        for (const TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(member.oid_value)))
+            if (trigger->command != InvalidCommandId && is_enabled(*trigger) &&
+                is_key_trigger(*trigger))
+                return true;
+    return false;
+}
+
+// Checks the rows of `changed` by the keys that the table's rows have to obey.
+void check_as_child(Oid table, Oid changed) {
+    for (const Use *use : items<Use>(keys_from(table)))
+        if (is_in_force(*use->key))
+            check_rows(*use->key, members_of(changed, ShareRowExclusiveLock));
+}
+
+void check_both_ways(Oid relation) {
+    check_as_child(relation, relation);
+    for (const Use *use : items<Use>(keys_to(relation)))
+        if (lock_child(*use->key) && is_in_force(*use->key))
+            check_rows(*use->key, members_of(use->key->child.table, ShareRowExclusiveLock));
+}
+
+// The partition that ATTACH has just added. The command does not report it, and its name can't be
+// looked up under the event trigger's search path.
+Oid newest_partition(Oid table) {
+    Oid newest = InvalidOid;
+    CommandId attached_by = FirstCommandId;
+    guards::scan_catalog(
+        InheritsRelationId, InheritsParentIndexId, {{Anum_pg_inherits_inhparent, table}},
+        [&](HeapTuple tuple, TupleDesc) {
+            if (TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple->t_data)) &&
+                HeapTupleHeaderGetCmin(tuple->t_data) >= attached_by) {
+                attached_by = HeapTupleHeaderGetCmin(tuple->t_data);
+                newest = reinterpret_cast<Form_pg_inherits>(GETSTRUCT(tuple))->inhrelid;
+            }
+        });
+    return newest;
+}
+
+// The detached leaves are those that a key is linked to and that its parent no longer has.
+void after_detach(Oid table) {
+    List *all_detached = NIL;
+    for (const Use *use : items<Use>(keys_to(table))) {
+        const ForeignKey &key = *use->key;
+        if (!lock_child(key))
+            continue;
+        List *detached =
+            list_difference_oid(linked_leaves(key), members_of(key.parent.table, NoLock));
+        refuse_if_referenced(key, detached, NIL, "detach", ERRCODE_FOREIGN_KEY_VIOLATION);
+        unlink_leaves(key, detached);
+        complete(key);
+        all_detached = list_concat_unique_oid(all_detached, detached);
+    }
+    drop_unused_parts(all_detached);
+}
+
+void after_alter_table(Oid relation, const AlterTableCmd &command) {
+    switch (command.subtype) {
+    case AT_AttachPartition:
+        if (keys_to(relation) || keys_from(relation)) {
+            const Oid partition = newest_partition(relation);
+            after_new_partition(relation, partition);
+            check_as_child(relation, partition);
+        }
+        break;
+    case AT_DetachPartition:
+    case AT_DetachPartitionFinalize:
+        after_detach(relation);
+        break;
+    case AT_SetUnLogged:
+    case AT_SetAccessMethod:
+        for (const Use *use : items<Use>(keys_to(relation)))
+            check_parent_members(list_make1_oid(relation), use->key->child.table);
+        break;
+    case AT_EnableTrig:
+    case AT_EnableAlwaysTrig:
+    case AT_EnableTrigAll:
+    case AT_EnableTrigUser:
+        // A data-only restore enables each table's triggers before it loads the next, which may be
+        // the parent. PostgreSQL's own foreign keys do not check those rows either.
+        if (!guards::has_dump_settings() && has_enabled_trigger(relation))
+            check_both_ways(relation);
+        break;
+    default:
+        if (compat::recomputes_column(command.subtype))
+            check_both_ways(relation);
+    }
+}
+
+// DETACH CONCURRENTLY commits half-way, and from then on the partition's rows are not the table's.
+// So it has to be checked at its start.
+void before_alter_table(const AlterTableStmt &statement) {
+    const auto *command = static_cast<AlterTableCmd *>(linitial(statement.cmds));
+    if (command->subtype != AT_DetachPartition || !castNode(PartitionCmd, command->def)->concurrent)
+        return;
+    const Oid table =
+        RangeVarGetRelidExtended(statement.relation, ShareUpdateExclusiveLock, RVR_MISSING_OK,
+                                 RangeVarCallbackOwnsRelation, nullptr);
+    const Oid partition =
+        RangeVarGetRelid(castNode(PartitionCmd, command->def)->name, NoLock, true);
+    if (!OidIsValid(table) || !list_member_oid(guards::parents_of(partition), table))
+        return;
+    for (const Use *use : items<Use>(keys_to(table))) {
+        // This lock conflicts with that of a writer of the child who has found a parent there.
+        List *members = members_of(partition, ExclusiveLock);
+        // The partition's own rows stop being children, unless it is the child itself.
+        List *ignored = list_member_oid(members, use->key->child.table) ? NIL : members;
+        refuse_if_referenced(*use->key, members, ignored, "detach", ERRCODE_FOREIGN_KEY_VIOLATION);
+    }
+}
+
+bool may_drop(Oid table) {
+    HeapTuple schema =
+        SearchSysCacheCopy1(NAMESPACEOID, ObjectIdGetDatum(get_rel_namespace(table)));
+    return schema &&
+           (caller_owns(table) ||
+            has_privs_of_role(GetUserId(),
+                              reinterpret_cast<Form_pg_namespace>(GETSTRUCT(schema))->nspowner));
+}
+
+List *tables_dropped_by(const DropStmt &statement) {
+    List *tables = NIL;
+    for (Node *name : items<Node>(statement.objects)) {
+        if (statement.removeType == OBJECT_TABLE)
+            tables =
+                lappend_oid(tables, RangeVarGetRelid(makeRangeVarFromNameList(castNode(List, name)),
+                                                     NoLock, true));
+        else if (statement.removeType == OBJECT_SCHEMA && statement.behavior == DROP_CASCADE)
+            guards::scan_dependents(NamespaceRelationId, get_namespace_oid(strVal(name), true),
+                                    [&](const FormData_pg_depend &dependency) {
+                                        if (dependency.classid == RelationRelationId)
+                                            tables = lappend_oid(tables, dependency.objid);
+                                    });
+    }
+    return tables;
+}
+
+// A key depends on each leaf of its parent. This lets go of the leaves that are about to be dropped
+// if none of their rows is referenced.
+void before_drop(const DropStmt &statement) {
+    List *tables = tables_dropped_by(statement);
+    if (std::none_of(cells(tables).begin(), cells(tables).end(), [](const ListCell &table) {
+            return get_rel_relispartition(table.oid_value) && keys_to(table.oid_value);
+        }))
+        return;
+
+    List *dropped = NIL;
+    for (const ListCell &table : cells(tables)) {
+        if (!may_drop(table.oid_value))
+            continue;
+        // As DROP does: the table that it is a partition of comes first.
+        if (get_rel_relispartition(table.oid_value))
+            LockRelationOid(get_partition_parent(table.oid_value, true), AccessExclusiveLock);
+        dropped = list_concat_unique_oid(dropped, members_of(table.oid_value, AccessExclusiveLock));
+    }
+    for (const ListCell &member : cells(dropped))
+        for (const Use *use : items<Use>(keys_to(member.oid_value))) {
+            const ForeignKey &key = *use->key;
+            if (list_member_oid(dropped, key.parent.table) ||
+                list_member_oid(dropped, key.child.table))
+                continue;
+            List *leaf = list_make1_oid(member.oid_value);
+            refuse_if_referenced(key, leaf, dropped, "drop", ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST);
+            unlink_leaves(key, leaf);
+        }
+}
+
+// The dump of one partition attaches it, which gives it its parts, and then creates those again.
+void before_create_trigger(CreateTrigStmt *statement) {
+    const char *function = psprintf("uuidx_internal.%s", parent_function);
+    if (!statement->row && strcmp(NameListToString(statement->funcname), function) == 0)
+        statement->replace = true;
+}
+
+} // namespace
+
+void after_ddl(Oid relation, Node *statement) {
+    if (const guards::Guard *guard = guards::guard_served_by(relation)) {
+        // In a parallel restore, the registry's index can be the last thing that a key waits for.
+        for (const Use *use : items<Use>(keys_to(guard->table)))
+            complete(*use->key);
+    } else if (IsA(statement, CreateTrigStmt)) {
+        after_create_trigger(relation, *castNode(CreateTrigStmt, statement));
+    } else if (IsA(statement, CreateStmt) && get_rel_relispartition(relation)) {
+        after_new_partition(get_partition_parent(relation, false), relation);
+    } else if (IsA(statement, AlterTableStmt)) {
+        for (const AlterTableCmd *command :
+             items<AlterTableCmd>(castNode(AlterTableStmt, statement)->cmds))
+            after_alter_table(relation, *command);
+    }
+}
+
+void complete(const ForeignKey &key) {
+    if (is_linked(key) || !lock_child(key))
+        return;
+    // Two workers of a parallel restore must not each take the other's part for missing.
+    LockDatabaseObject(TriggerRelationId, key.definition, 0, ExclusiveLock);
+    if (!guards::trigger_versions(key.definition) || !is_whole(key) || is_linked(key))
+        return;
+    check_types(key.child, key.parent);
+    check_parent_members(members_of(key.parent.table, ShareRowExclusiveLock), key.child.table);
+    check_rows(key, members_of(key.child.table, ShareRowExclusiveLock));
+    link(key);
+    enable_event_trigger();
+    CacheInvalidateRelcacheByRelid(key.parent.table);
+}
+
+void link_keys_to(Oid table) {
+    for (const Use *use : items<Use>(keys_to(table)))
+        if (!is_linked(*use->key) && lock_child(*use->key) && is_whole(*use->key))
+            link(*use->key);
+}
+
+void after_guard_drop(Oid table) {
+    drop_unused_parts(members_of(table, NoLock));
+}
+
+} // namespace uuidx::foreign_keys
+
+using namespace uuidx;
+using namespace uuidx::foreign_keys;
+
+SQL_FUNCTION(uuidx_before_foreign_key_ddl) {
+    if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
+        elog(ERROR, "not called as an event trigger");
+    Node *statement = reinterpret_cast<EventTriggerData *>(fcinfo->context)->parsetree;
+    if (IsA(statement, DropStmt))
+        before_drop(*castNode(DropStmt, statement));
+    else if (IsA(statement, AlterTableStmt))
+        before_alter_table(*castNode(AlterTableStmt, statement));
+    else if (IsA(statement, CreateTrigStmt))
+        before_create_trigger(castNode(CreateTrigStmt, statement));
+    PG_RETURN_VOID();
+}

@@ -1,0 +1,284 @@
+#include "pg/foreign_keys/parts.hpp"
+
+#include "pg/global_unique/key.hpp"
+#include "pg/guards/setup.hpp"
+#include "pg/owner.hpp"
+
+extern "C" {
+#include "access/xact.h"
+#include "catalog/dependency.h"
+#include "catalog/indexing.h"
+#include "catalog/objectaddress.h"
+}
+
+namespace uuidx::foreign_keys {
+namespace {
+
+using guards::TriggerRow;
+
+constexpr int16 after_row = TRIGGER_TYPE_ROW | TRIGGER_TYPE_AFTER;
+
+struct Part {
+    const char *function;
+    int16 type;
+    const char *event; // the type as SQL
+    const char *name;  // or for a row trigger, the end of its name
+};
+
+constexpr Part child_update{child_function, after_row | TRIGGER_TYPE_UPDATE, "AFTER UPDATE",
+                            "fkey_update"};
+constexpr Part parent_update{parent_function, after_row | TRIGGER_TYPE_UPDATE, "AFTER UPDATE",
+                             "referenced_update"};
+constexpr Part parent_delete{parent_function, after_row | TRIGGER_TYPE_DELETE, "AFTER DELETE",
+                             "referenced_delete"};
+
+// Partitions do not inherit statement triggers, so each leaf of the parent has its own.
+constexpr std::array leaf_parts{
+    Part{parent_function, TRIGGER_TYPE_BEFORE | TRIGGER_TYPE_TRUNCATE, "BEFORE TRUNCATE",
+         "uuidx_referenced_before_truncate"},
+    Part{parent_function, TRIGGER_TYPE_AFTER | TRIGGER_TYPE_TRUNCATE, "AFTER TRUNCATE",
+         "uuidx_referenced_after_truncate"},
+};
+
+// A part in its place. Only an update trigger has a column, which its WHEN clause watches.
+struct Placed {
+    const Part &part;
+    Oid relation;
+    AttrNumber column = InvalidAttrNumber;
+};
+
+std::array<Placed, 3> table_parts(const Column &child, const Column &parent) {
+    return {{{child_update, child.table, child.number},
+             {parent_update, parent.table, parent.number},
+             {parent_delete, parent.table}}};
+}
+
+template <typename Visit>
+void for_each_leaf_part(List *members, Visit visit) {
+    for (const ListCell &member : cells(members))
+        if (get_rel_relkind(member.oid_value) == RELKIND_RELATION)
+            for (const Part &part : leaf_parts)
+                visit(Placed{part, member.oid_value});
+}
+
+AttrNumber watched_column(const TriggerRow &trigger) {
+    const auto *call = reinterpret_cast<FuncExpr *>(
+        TRIGGER_FOR_UPDATE(trigger.type) ? guards::when_clause(trigger.oid) : nullptr);
+    if (!call || !IsA(call, FuncExpr) || !guards::is_internal_function(call->funcid, "differs") ||
+        !IsA(linitial(call->args), Var))
+        return InvalidAttrNumber;
+    return linitial_node(Var, call->args)->varattno;
+}
+
+bool is_part(const TriggerRow &trigger, const Part &part) {
+    return trigger.type == part.type && !OidIsValid(trigger.parent) &&
+           (trigger.label || &part != &parent_update) &&
+           guards::is_internal_function(trigger.function, part.function);
+}
+
+const TriggerRow *find_trigger(const Placed &placed) {
+    for (const TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(placed.relation)))
+        if (is_part(*trigger, placed.part) && watched_column(*trigger) == placed.column)
+            return trigger;
+    return nullptr;
+}
+
+Oid find(const Placed &placed) {
+    const TriggerRow *trigger = find_trigger(placed);
+    return trigger ? trigger->oid : InvalidOid;
+}
+
+const TriggerRow *find_tagged(Oid parent, const char *tag) {
+    for (const TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(parent)))
+        if (is_part(*trigger, parent_update) && strcmp(trigger->label, tag) == 0)
+            return trigger;
+    return nullptr;
+}
+
+// Another column may have had this name.
+const char *choose_tag(Oid parent, const char *column) {
+    return find_tagged(parent, column) ? choose_tag(parent, psprintf("%s+", column)) : column;
+}
+
+void add(const Placed &placed) {
+    if (OidIsValid(find(placed)))
+        return;
+    const auto &[part, relation, column] = placed;
+    const char *column_name = column ? get_attname(relation, column, false) : nullptr;
+    const char *when = "";
+    if (column_name)
+        when = psprintf("WHEN (uuidx_internal.differs(old.%1$s, new.%1$s))",
+                        quote_identifier(column_name));
+    const char *tag =
+        &part == &parent_update ? quote_literal_cstr(choose_tag(relation, column_name)) : "";
+    // CREATE OR REPLACE can't replace a constraint trigger, but only a row trigger can be one.
+    const bool for_rows = TRIGGER_FOR_ROW(part.type);
+    const char *name = for_rows ? ChooseConstraintName(get_rel_name(relation), column_name,
+                                                       part.name, get_rel_namespace(relation), NIL)
+                                : part.name;
+    guards::run_ddl(relation, psprintf("CREATE %s TRIGGER %s %s ON %s FOR EACH %s %s "
+                                       "EXECUTE FUNCTION uuidx_internal.%s(%s)",
+                                       for_rows ? "CONSTRAINT" : "", quote_identifier(name),
+                                       part.event, sql_name(relation),
+                                       for_rows ? "ROW" : "STATEMENT", when, part.function, tag));
+}
+
+bool is_needed(const TriggerRow &trigger) {
+    const bool on_child = guards::is_internal_function(trigger.function, child_function);
+    const AttrNumber column = watched_column(trigger);
+    for (const Use *use : items<Use>((on_child ? keys_from : keys_to)(trigger.relation)))
+        if (!TRIGGER_FOR_ROW(trigger.type) ||
+            ((on_child ? use->key->child : use->key->parent).table == trigger.relation &&
+             (!column || column == use->column)))
+            return true;
+    return false;
+}
+
+// Calls visit(tuple) for the row of pg_depend, if any, that links the definition to the trigger.
+template <typename Visit>
+void scan_link(const ForeignKey &key, Oid trigger, Visit visit) {
+    guards::scan_catalog(
+        DependRelationId, DependReferenceIndexId,
+        {{Anum_pg_depend_refclassid, TriggerRelationId}, {Anum_pg_depend_refobjid, trigger}},
+        [&](HeapTuple tuple, TupleDesc) {
+            const auto *dependency = reinterpret_cast<Form_pg_depend>(GETSTRUCT(tuple));
+            if (dependency->classid == TriggerRelationId && dependency->objid == key.definition)
+                visit(tuple);
+        });
+}
+
+void link_to(const ForeignKey &key, Oid trigger) {
+    bool exists = false;
+    scan_link(key, trigger, [&](HeapTuple) { exists = true; });
+    const ObjectAddress definition{TriggerRelationId, key.definition, 0};
+    const ObjectAddress needed{TriggerRelationId, trigger, 0};
+    if (OidIsValid(trigger) && !exists)
+        recordDependencyOn(&definition, &needed, DEPENDENCY_NORMAL);
+}
+
+} // namespace
+
+const guards::Guard *guard_of(const ForeignKey &key) {
+    return guards::unique_guard_on(key.parent.table, key.parent.number);
+}
+
+const char *tag_of(const Column &parent) {
+    return find_trigger({parent_update, parent.table, parent.number})->label;
+}
+
+AttrNumber tagged_column(Oid parent, const char *tag) {
+    const TriggerRow *trigger = find_tagged(parent, tag);
+    return std::max<AttrNumber>(trigger ? watched_column(*trigger) : get_attnum(parent, tag), 0);
+}
+
+bool has_all_parts(const ForeignKey &key) {
+    bool has_all = key.parent.number != InvalidAttrNumber;
+    const auto look_for = [&](const Placed &part) { has_all = has_all && OidIsValid(find(part)); };
+    for (const Placed &part : table_parts(key.child, key.parent))
+        look_for(part);
+    for_each_leaf_part(has_all ? members_of(key.parent.table, NoLock) : NIL, look_for);
+    return has_all;
+}
+
+bool is_key_trigger(const TriggerRow &trigger) {
+    return guards::is_internal_function(trigger.function, child_function) ||
+           guards::is_internal_function(trigger.function, parent_function);
+}
+
+bool is_enabled(const TriggerRow &trigger) {
+    return trigger.enabled == TRIGGER_FIRES_ON_ORIGIN || trigger.enabled == TRIGGER_FIRES_ALWAYS;
+}
+
+const TriggerRow *disabled_trigger(const ForeignKey &key) {
+    for (const bool on_child : {true, false})
+        for (const ListCell &member :
+             cells(members_of((on_child ? key.child : key.parent).table, NoLock)))
+            for (const TriggerRow *trigger :
+                 items<TriggerRow>(guards::triggers_on(member.oid_value)))
+                if (!is_enabled(*trigger) &&
+                    guards::is_internal_function(trigger->function,
+                                                 on_child ? child_function : parent_function))
+                    return trigger;
+    return nullptr;
+}
+
+void add_table_parts(const Column &child, const Column &parent) {
+    for (const Placed &part : table_parts(child, parent))
+        add(part);
+}
+
+void add_leaf_parts(List *members) {
+    for_each_leaf_part(members, add);
+}
+
+void drop_unused_parts(List *members) {
+    // All are found first, as each DROP TRIGGER empties the cache of keys.
+    List *unused = NIL;
+    for (const ListCell &member : cells(members))
+        for (TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(member.oid_value)))
+            if (is_key_trigger(*trigger) && !OidIsValid(trigger->parent) &&
+                !is_definition(*trigger) && !is_needed(*trigger))
+                unused = lappend(unused, trigger);
+    for (const TriggerRow *trigger : items<TriggerRow>(unused))
+        guards::run_ddl(trigger->relation,
+                        psprintf("DROP TRIGGER %s ON %s", quote_identifier(trigger->name),
+                                 sql_name(trigger->relation)));
+}
+
+bool is_linked(const ForeignKey &key) {
+    bool linked = false;
+    guards::scan_dependencies(TriggerRelationId, key.definition,
+                              [&](const FormData_pg_depend &dependency) {
+                                  linked |= dependency.refclassid == TriggerRelationId;
+                              });
+    return linked;
+}
+
+void link(const ForeignKey &key) {
+    const guards::Guard &guard = *guard_of(key);
+    for (const TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(guard.table)))
+        if (guards::kind_of(trigger->function) == guard.kind && trigger->label &&
+            strcmp(trigger->label, guard.label) == 0)
+            link_to(key, trigger->oid);
+    for (const Placed &part : table_parts(key.child, key.parent))
+        link_to(key, find(part));
+
+    // The child's two triggers go with its column, as a constraint does, with no need for CASCADE.
+    const ObjectAddress column{RelationRelationId, key.child.table, key.child.number};
+    for (const Oid trigger :
+         {key.definition, find({child_update, key.child.table, key.child.number})}) {
+        const ObjectAddress dependent{TriggerRelationId, trigger, 0};
+        recordDependencyOn(&dependent, &column, DEPENDENCY_AUTO);
+    }
+    link_leaves(key, members_of(key.parent.table, NoLock));
+}
+
+List *linked_leaves(const ForeignKey &key) {
+    List *leaves = NIL;
+    guards::scan_dependencies(
+        TriggerRelationId, key.definition, [&](const FormData_pg_depend &dependency) {
+            if (dependency.refclassid == TriggerRelationId)
+                for (const TriggerRow *trigger :
+                     items<TriggerRow>(guards::trigger_versions(dependency.refobjid)))
+                    if (is_part(*trigger, leaf_parts[0]))
+                        leaves = lappend_oid(leaves, trigger->relation);
+        });
+    return leaves;
+}
+
+void link_leaves(const ForeignKey &key, List *members) {
+    for_each_leaf_part(members, [&](const Placed &part) { link_to(key, find(part)); });
+    CommandCounterIncrement();
+}
+
+void unlink_leaves(const ForeignKey &key, List *members) {
+    Relation dependencies = table_open(DependRelationId, RowExclusiveLock);
+    for_each_leaf_part(members, [&](const Placed &part) {
+        scan_link(key, find(part),
+                  [&](HeapTuple tuple) { CatalogTupleDelete(dependencies, &tuple->t_self); });
+    });
+    table_close(dependencies, RowExclusiveLock);
+    CommandCounterIncrement();
+}
+
+} // namespace uuidx::foreign_keys
