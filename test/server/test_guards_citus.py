@@ -3,7 +3,7 @@
 import psycopg
 import pytest
 
-from guards import ROWS, SCHEMA, check_customers, check_drop, check_invoices
+from shop import ROWS, SCHEMA, check_promises
 from test_citus import conn, nodes, pytestmark  # noqa: F401
 
 SPREAD = """
@@ -17,9 +17,8 @@ def shop(conn):  # noqa: F811
     conn.execute(SCHEMA + ROWS + SPREAD)
     yield conn
     conn.execute("DROP TABLE spread")
-    check_customers(conn)
-    check_invoices(conn)
-    check_drop(conn)
+    check_promises(conn)
+    conn.execute("DROP TABLE customers, orders, items, invoices, receipts")
 
 
 def test_ddl_on_distributed_tables_goes_on(shop):
@@ -37,7 +36,11 @@ def test_ddl_on_distributed_tables_goes_on(shop):
     assert shop.execute("TABLE spread").fetchall() == [(1, 1, 1, None)]
 
 
-ADD = ["uuidx_add_global_unique('spread', 'id')", "uuidx_add_gapless('spread', 'number')"]
+ADD = [
+    "uuidx_add_global_unique('spread', 'id')",
+    "uuidx_add_gapless('spread', 'number')",
+    "uuidx_add_foreign_key('spread', 'number', 'orders', 'id')",
+]
 CONVERT = [
     "create_distributed_table('spread', 'id')",
     "citus_add_local_table_to_metadata('spread')",

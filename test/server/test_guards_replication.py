@@ -1,19 +1,16 @@
 """Guards on both ends of logical replication, and on a standby."""
 
-import itertools
 from contextlib import contextmanager
 
 import pytest
 
-from guards import ROWS, SCHEMA, add_customer, add_invoice, check_customers, check_invoices
 from pgserver import Server, value, wait_for
-
-numbers = itertools.count()
+from shop import ROWS, SCHEMA, check_promises, database
 
 
 @contextmanager
 def subscription(server, publisher, subscriber, tables):
-    """Yields a function that waits until the subscriber has caught up."""
+    """Yields a function that waits until the subscriber has caught up, or else has failed."""
     name = subscriber.info.dbname
     publisher.execute(f"CREATE PUBLICATION shop FOR {tables}")
     publisher.execute("SELECT pg_create_logical_replication_slot(%s, 'pgoutput')", (name,))
@@ -45,25 +42,33 @@ def subscription(server, publisher, subscriber, tables):
 
 @pytest.fixture(scope="module")
 def server():
-    with Server({"wal_level": "logical", "wal_retrieve_retry_interval": "50ms"}) as server:
+    settings = {"wal_level": "logical", "wal_retrieve_retry_interval": "50ms"}
+    with Server({**settings, "wal_writer_delay": "10ms"}) as server:
         yield server
 
 
 @pytest.fixture
 def ends(server):
-    publisher, subscriber = (server.create_database(f"end_{next(numbers)}") for _ in range(2))
-    for conn in (publisher, subscriber):
-        conn.execute(SCHEMA + "CREATE TABLE ticks (tick int PRIMARY KEY)")
-    publisher.execute("INSERT INTO ticks VALUES (0)")
-    with publisher, subscriber:
+    """A superuser's connections to two empty shops."""
+    script = SCHEMA + "CREATE TABLE ticks (tick int PRIMARY KEY)"
+    with database(server, script) as first, database(server, script) as second:
+        first.execute("INSERT INTO ticks VALUES (0)")
+        names = first.info.dbname, second.info.dbname
+    with server.connect(names[0]) as publisher, server.connect(names[1]) as subscriber:
         yield publisher, subscriber
 
 
-LISTED = "TABLE ticks, customers, invoices"
-SKIPPED = """CREATE UNIQUE INDEX ON invoices ((true)) WHERE tenant > 1;
-    INSERT INTO invoices VALUES (2), (3) ON CONFLICT DO NOTHING"""
-SWAP = """UPDATE customers SET id = md5(CASE id WHEN md5('3')::uuid THEN '4' ELSE '3' END)::uuid
-    WHERE id IN (md5('3')::uuid, md5('4')::uuid)"""
+LISTED = "TABLE ticks, customers, orders, items, invoices, receipts"
+CHANGES = [
+    """UPDATE customers SET id = md5(CASE id WHEN md5('73')::uuid THEN '74' ELSE '73' END)::uuid
+        WHERE id IN (md5('73')::uuid, md5('74')::uuid)""",
+    "UPDATE customers SET region = 'eu' WHERE id = md5('5')::uuid",
+    "UPDATE orders SET year = 2026 WHERE id = 7",
+    "DELETE FROM customers WHERE id = md5('33')::uuid",
+    "CREATE UNIQUE INDEX ON invoices ((true)) WHERE tenant > 1",
+    "INSERT INTO invoices VALUES (2), (3) ON CONFLICT DO NOTHING",
+    "SELECT uuidx_verify_global_unique('customers', 'id')",
+]
 
 
 @pytest.mark.parametrize("tables", ["ALL TABLES", LISTED])
@@ -71,26 +76,23 @@ def test_streamed_rows(server, ends, tables):
     publisher, subscriber = ends
     with subscription(server, *ends, tables) as catch_up:
         assert catch_up()
-        publisher.execute(ROWS)
-        publisher.execute(SWAP)
-        publisher.execute(SKIPPED)
-        publisher.execute("UPDATE customers SET region = 'eu' WHERE id = md5('5')::uuid")
-        publisher.execute("SELECT uuidx_verify_global_unique('customers', 'id')")
-        publisher.execute("TRUNCATE customers_id_registry")
+        for statement in [ROWS, *CHANGES]:
+            publisher.execute(statement)
         assert catch_up()
-    check_customers(subscriber)
-    check_invoices(subscriber)
-    assert [add_invoice(subscriber, tenant) for tenant in (2, 3)] == [2, 1]
+    check_promises(subscriber)
+    orders = "SELECT * FROM orders ORDER BY id"
+    assert subscriber.execute(orders).fetchall() == publisher.execute(orders).fetchall()
+    numbers = subscriber.execute("INSERT INTO invoices VALUES (2), (3) RETURNING number")
+    assert numbers.fetchall() == [(2,), (1,)]
 
 
-@pytest.mark.parametrize(("tables", "after_deleted_last"), [("ALL TABLES", 11), (LISTED, 10)])
-def test_copied_rows(server, ends, tables, after_deleted_last):
+@pytest.mark.parametrize("tables", ["ALL TABLES", LISTED])
+def test_copied_rows(server, ends, tables):
     publisher, subscriber = ends
     publisher.execute(ROWS)
     with subscription(server, *ends, tables) as catch_up:
         assert catch_up()
-    check_customers(subscriber)
-    check_invoices(subscriber, after_deleted_last)
+    check_promises(subscriber, remembers_deleted=tables == "ALL TABLES")
 
 
 def test_row_without_a_number_stays_without(server, ends):
@@ -107,18 +109,19 @@ def test_row_without_a_number_stays_without(server, ends):
 
 def test_replicated_duplicate_is_refused(server, ends):
     publisher, subscriber = ends
-    add_customer(subscriber, 1, "eu")
+    subscriber.execute("INSERT INTO customers VALUES (md5('1')::uuid, 'eu')")
     with subscription(server, *ends, LISTED) as catch_up:
         assert catch_up()
-        add_customer(publisher, 1, "us")
+        publisher.execute("INSERT INTO customers VALUES (md5('1')::uuid, 'us')")
         assert not catch_up()
     assert value(subscriber, "SELECT count(*) FROM customers") == 1
     assert "violates global uniqueness" in server.log()
 
 
-def test_fetch_on_a_standby(server, ends, new_server):
+def test_standby_and_its_promotion(server, ends, new_server):
     ends[0].execute(ROWS)
     with new_server(standby_of=server).connect(ends[0].info.dbname) as conn:
-        assert (
-            value(conn, "SELECT region FROM uuidx_fetch(NULL::customers, 'id', md5('1'))") == "us"
-        )
+        fetch = "SELECT region FROM uuidx_fetch(NULL::customers, 'id', md5('1')::uuid)"
+        assert value(conn, fetch) == "us"
+        assert value(conn, "SELECT pg_promote()")
+        check_promises(conn)
