@@ -48,7 +48,7 @@ int cause_detail(std::string_view input, ParseStatus status) {
 } // namespace
 
 Datum report_invalid_text(const char *type, std::string_view input, ParseStatus status,
-                          fmNodePtr context) {
+                          Node *context) {
     ereturn(context, Datum{0},
             (errcode(ERRCODE_INVALID_TEXT_REPRESENTATION),
              errmsg("invalid input syntax for type %s: \"%.*s\"", type,

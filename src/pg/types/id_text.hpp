@@ -10,7 +10,7 @@ namespace uuidx {
 // Raises 22P02, with the cause as its detail. If `context` takes soft errors, as an input
 // function's fcinfo->context may, it saves the error there and returns.
 [[gnu::cold]] Datum report_invalid_text(const char *type, std::string_view input,
-                                        ParseStatus status, fmNodePtr context = nullptr);
+                                        ParseStatus status, Node *context = nullptr);
 
 template <typename Id>
 Id parse_or_report(const char *type, ParseStatus (*parse)(std::string_view, Id &),

@@ -69,7 +69,8 @@ SQL_FUNCTION(uuidx_objectid_recv) {
 
 SQL_FUNCTION(uuidx_objectid_send) {
     // A bytea is laid out as a text is.
-    PG_RETURN_POINTER(cstring_to_text_with_len(PG_GETARG_POINTER(0), ObjectId::size));
+    const auto *bytes = static_cast<const char *>(PG_GETARG_POINTER(0));
+    PG_RETURN_POINTER(cstring_to_text_with_len(bytes, ObjectId::size));
 }
 
 SQL_FUNCTION(uuidx_objectid_lt) {
