@@ -23,7 +23,8 @@ END
 $$;
 
 GRANT USAGE ON SCHEMA uuidx_internal TO PUBLIC;
-GRANT SELECT ON uuidx_internal.mark, uuidx_internal.node_lease, uuidx_internal.guards TO PUBLIC;
+GRANT SELECT ON uuidx_internal.mark, uuidx_internal.node_lease, uuidx_internal.guards,
+    uuidx_internal.foreign_keys TO PUBLIC;
 GRANT UPDATE ON uuidx_internal.mark TO pg_database_owner;
 GRANT INSERT, UPDATE, DELETE ON uuidx_internal.node_lease TO pg_database_owner;
 
