@@ -3,6 +3,7 @@
 #include "pg/guards/calls.hpp"
 
 extern "C" {
+#include "common/hashfn.h"
 #include "storage/lmgr.h"
 #include "utils/memutils.h"
 }
@@ -36,25 +37,35 @@ Count &modify(Series *series) {
     return series->count;
 }
 
+// Where this session last saw the series' row, or that of another series with a similar hash.
+ItemPointerData *hint_for(const Guard &guard, const Series &series) {
+    static std::array<ItemPointerData, 4096> hints;
+    return &hints[hash_combine(guard.ledger, series.type->hash(series.key)) % hints.size()];
+}
+
 // Replaces the stored count, which is 0 for a new series, by change(count), unless that is nullopt.
 // Waits for a transaction that holds the series. Returns the count that it found.
 template <typename Change>
 int64 change_stored_count(const Ledger &ledger, const Series &series, Change change) {
+    const CounterKey key(series);
+
     // New series come in runs, as at the start of a year or in a bulk load. Within such a run, a
     // wrong guess leaves one dead row, and a right one saves a search of the index.
-    static uint64 new_in_a_row;
-    const CounterKey key(series);
-    for (bool guesses_new = new_in_a_row >= 3;; guesses_new = false) {
-        CHECK_FOR_INTERRUPTS();
-        const std::optional<Entry> entry = guesses_new ? std::nullopt : ledger.find(key.values());
-        const int64 found = entry ? DatumGetInt64(entry->value) : 0;
-        const std::optional<int64> changed = change(found);
-        if (!changed || (entry ? ledger.replace(key.values(), *entry, Int64GetDatum(*changed))
-                               : ledger.insert(key.values(), Int64GetDatum(*changed)))) {
-            new_in_a_row = entry ? 0 : new_in_a_row + 1;
-            return found;
-        }
-    }
+    static int new_in_a_row;
+    if (new_in_a_row >= 3)
+        if (const std::optional<int64> first = change(0);
+            first && ledger.insert(key.values(), Int64GetDatum(*first)))
+            return 0;
+
+    int64 found = 0;
+    ledger.change(key.values(), hint_for(ledger.guard, series),
+                  [&](const std::optional<Entry> &entry) -> std::optional<Datum> {
+                      new_in_a_row = entry ? 0 : new_in_a_row + 1;
+                      found = entry ? DatumGetInt64(entry->value) : 0;
+                      const std::optional<int64> changed = change(found);
+                      return changed ? std::optional(Int64GetDatum(*changed)) : std::nullopt;
+                  });
+    return found;
 }
 
 bool needs_storing(const Series *series) {

@@ -9,7 +9,10 @@
 
 extern "C" {
 #include "access/heapam.h"
+#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
+#include "storage/smgr.h"
+#include "utils/datum.h"
 #include "utils/memutils.h"
 }
 
@@ -78,7 +81,8 @@ struct OpenLedger {
         return is_unique;
     }
 
-    // Calls found() for each entry with the key, or for all without one, until it returns false.
+    // Calls found(indexed) for each entry with the key, or for all without one, until it returns
+    // false. The argument is the address that the index has, from which HOT updates lead on.
     template <typename Found>
     void search(const Values *key, Snapshot snapshot, Found found) const {
         Relation index = open_key();
@@ -87,8 +91,12 @@ struct OpenLedger {
         for (int i = 0; i < count; i++)
             keys[i] = equality_key(index, i, key->datums[i], key->is_null(i));
         IndexScanDesc scan = begin_index_scan(table, index, snapshot, std::span(keys).first(count));
-        while (index_getnext_slot(scan, ForwardScanDirection, slot) && found())
+        while (const ItemPointerData *next = index_getnext_tid(scan, ForwardScanDirection)) {
             CHECK_FOR_INTERRUPTS();
+            const ItemPointerData indexed = *next;
+            if (index_fetch_heap(scan, slot) && !found(indexed))
+                break;
+        }
         index_endscan(scan);
         index_close(index, NoLock);
     }
@@ -104,6 +112,89 @@ struct OpenLedger {
         elog(ERROR, "table \"%s\" has no valid unique index", RelationGetRelationName(table));
     }
 
+    // Whether the table has that block. Like the visibility map, this trusts the size that was seen
+    // last, which is forgotten when the table shrinks.
+    bool has_block(BlockNumber block) const {
+        const BlockNumber known = RelationGetSmgr(table)->smgr_cached_nblocks[MAIN_FORKNUM];
+        return (known != InvalidBlockNumber && block < known) ||
+               block < RelationGetNumberOfBlocks(table);
+    }
+
+    // Fetches what an index entry with this address would, and returns whether it has the key.
+    bool fetch_at(ItemPointerData address, Values key, Snapshot snapshot) const {
+        if (!ItemPointerIsValid(&address) || !has_block(ItemPointerGetBlockNumber(&address)) ||
+            !fetch_indexed_row(table, address, snapshot, slot))
+            return false;
+        for (int i = 0; i < shape.key_count; i++) {
+            const Form_pg_attribute column = TupleDescAttr(table->rd_att, shape.key[i] - 1);
+            bool is_null;
+            const Datum found = slot_getattr(slot, shape.key[i], &is_null);
+            if (is_null != key.is_null(i) ||
+                (!is_null &&
+                 !datum_image_eq(found, key.datums[i], column->attbyval, column->attlen)))
+                return false;
+        }
+        return true;
+    }
+
+    // As Ledger::find(), but it tries the hint before the index, and then corrects the hint.
+    std::optional<Entry> find(Values key, ItemPointerData *hint) const {
+        for (;;) {
+            SnapshotData dirty{};
+            InitDirtySnapshot(dirty);
+            bool found = fetch_at(*hint, key, &dirty);
+            if (!found)
+                search(&key, &dirty, [&](ItemPointerData indexed) {
+                    *hint = indexed;
+                    found = true;
+                    return false;
+                });
+            if (!found)
+                return std::nullopt;
+
+            Entry latest = entry();
+            const TransactionId holder = TransactionIdIsValid(dirty.xmin) ? dirty.xmin : dirty.xmax;
+            if (!TransactionIdIsValid(holder))
+                return latest;
+            ExecClearTuple(slot);
+            if (dirty.speculativeToken != 0)
+                SpeculativeInsertionWait(holder, dirty.speculativeToken);
+            else
+                XactLockTableWait(holder, table, &latest.address, XLTW_InsertIndexUnique);
+        }
+    }
+
+    // A speculative insertion, as ON CONFLICT makes: if it has to be taken back, whoever has met
+    // the row meanwhile waits only for that, and not for the whole transaction.
+    bool insert(Values key, Datum value) const {
+        store(slot, key, value);
+        const TransactionId xid = GetCurrentTransactionId();
+        const uint32 token = SpeculativeInsertionLockAcquire(xid);
+        table_tuple_insert_speculative(table, slot, GetCurrentCommandId(true), 0, nullptr, token);
+        const bool is_new = add_to_indexes(UNIQUE_CHECK_PARTIAL);
+        table_tuple_complete_speculative(table, slot, token, is_new);
+        SpeculativeInsertionLockRelease(xid);
+        return is_new;
+    }
+
+    // A ledger has no replica identity. A subscriber would stop at its updates, but is never sent
+    // its deletions, and it discards insertions.
+    bool replace(Values key, const Entry &found, Datum value, bool is_published) const {
+        if (found.is_ours)
+            CommandCounterIncrement();
+        store(slot, key, value);
+        bool needs_index_entries = true;
+        if ((is_published ? delete_row(table, found.address, true)
+                          : update_row(table, found.address, slot, &needs_index_entries)) != TM_Ok)
+            return false;
+        if (is_published)
+            simple_table_tuple_insert(table, slot);
+        // Until this transaction ends, the old version keeps others from inserting the key.
+        if (needs_index_entries)
+            add_to_indexes(UNIQUE_CHECK_NO);
+        return true;
+    }
+
     // Whether the entry is still the latest. It then can be changed by the current command.
     bool is_current(const Entry &entry) const {
         if (entry.is_ours)
@@ -114,31 +205,16 @@ struct OpenLedger {
 
 std::optional<Entry> find_entry(const Guard &guard, Values key) {
     const OpenLedger ledger(guard);
-    for (;;) {
-        SnapshotData dirty{};
-        InitDirtySnapshot(dirty);
-        std::optional<Entry> entry;
-        ledger.search(&key, &dirty, [&] {
-            entry = ledger.entry();
-            return false;
-        });
-        const TransactionId holder = TransactionIdIsValid(dirty.xmin) ? dirty.xmin : dirty.xmax;
-        if (!entry || !TransactionIdIsValid(holder)) {
-            ledger.close();
-            return entry;
-        }
-        ExecClearTuple(ledger.slot);
-        if (dirty.speculativeToken != 0)
-            SpeculativeInsertionWait(holder, dirty.speculativeToken);
-        else
-            XactLockTableWait(holder, ledger.table, &entry->address, XLTW_InsertIndexUnique);
-    }
+    ItemPointerData no_hint{};
+    const std::optional<Entry> entry = ledger.find(key, &no_hint);
+    ledger.close();
+    return entry;
 }
 
 std::optional<Datum> read_entry(const Guard &guard, Values key, Snapshot snapshot) {
     const OpenLedger ledger(guard);
     std::optional<Datum> value;
-    ledger.search(&key, snapshot, [&] {
+    ledger.search(&key, snapshot, [&](ItemPointerData) {
         value = ledger.entry().value;
         return false;
     });
@@ -146,41 +222,34 @@ std::optional<Datum> read_entry(const Guard &guard, Values key, Snapshot snapsho
     return value;
 }
 
-// A speculative insertion, as ON CONFLICT makes: if it has to be taken back, whoever has met the
-// row meanwhile waits only for that, and not for the whole transaction.
 bool insert_entry(const Guard &guard, Values key, Datum value) {
     const OpenLedger ledger(guard);
-    ledger.store(ledger.slot, key, value);
-    const TransactionId xid = GetCurrentTransactionId();
-    const uint32 token = SpeculativeInsertionLockAcquire(xid);
-    table_tuple_insert_speculative(ledger.table, ledger.slot, GetCurrentCommandId(true), 0, nullptr,
-                                   token);
-    const bool is_new = ledger.add_to_indexes(UNIQUE_CHECK_PARTIAL);
-    table_tuple_complete_speculative(ledger.table, ledger.slot, token, is_new);
-    SpeculativeInsertionLockRelease(xid);
+    const bool is_new = ledger.insert(key, value);
     ledger.close();
     return is_new;
 }
 
-// A ledger has no replica identity. A subscriber would stop at its updates, but is never sent its
-// deletions, and it discards insertions.
 bool replace_entry(const Guard &guard, Values key, const Entry &found, Datum value) {
     const OpenLedger ledger(guard);
-    bool replaced = ledger.is_current(found), needs_index_entries = true;
-    ledger.store(ledger.slot, key, value);
-    if (replaced && Ledger{guard}.is_published()) {
-        replaced = delete_row(ledger.table, found.address, true) == TM_Ok;
-        if (replaced)
-            simple_table_tuple_insert(ledger.table, ledger.slot);
-    } else if (replaced) {
-        replaced =
-            update_row(ledger.table, found.address, ledger.slot, &needs_index_entries) == TM_Ok;
-    }
-    // Until this transaction ends, the old version keeps others from inserting the key.
-    if (replaced && needs_index_entries)
-        ledger.add_to_indexes(UNIQUE_CHECK_NO);
+    const bool replaced =
+        ledger.is_current(found) && ledger.replace(key, found, value, Ledger{guard}.is_published());
     ledger.close();
     return replaced;
+}
+
+// The caller's snapshot keeps an entry that was found from being pruned before it is replaced.
+void change_entry(const Guard &guard, Values key, ItemPointerData *hint, EntryChange change) {
+    const OpenLedger ledger(guard);
+    const bool is_published = Ledger{guard}.is_published();
+    for (;;) {
+        const std::optional<Entry> found = ledger.find(key, hint);
+        const std::optional<Datum> value = change(found);
+        if (!value || (found ? ledger.replace(key, *found, *value, is_published)
+                             : ledger.insert(key, *value)))
+            break;
+        CHECK_FOR_INTERRUPTS();
+    }
+    ledger.close();
 }
 
 bool remove_entry(const Guard &guard, Values, const Entry &found) {
@@ -195,7 +264,7 @@ void scan_entries(const Guard &guard, Snapshot snapshot, EntryVisitor visit) {
     const OpenLedger ledger(guard);
     MemoryContext per_entry =
         AllocSetContextCreate(CurrentMemoryContext, "uuidx entry", ALLOCSET_DEFAULT_SIZES);
-    ledger.search(nullptr, snapshot, [&] {
+    ledger.search(nullptr, snapshot, [&](ItemPointerData) {
         std::array<Datum, INDEX_MAX_KEYS> datums;
         std::array<bool, INDEX_MAX_KEYS> nulls;
         for (int i = 0; i < guard.shape.key_count; i++)
@@ -247,7 +316,7 @@ void load_entries(const Guard &guard, EntrySource next) {
 } // namespace
 
 const LedgerPath direct_ledger{find_entry,   read_entry,   insert_entry, replace_entry,
-                               remove_entry, scan_entries, load_entries};
+                               change_entry, remove_entry, scan_entries, load_entries};
 
 } // namespace uuidx::guards
 

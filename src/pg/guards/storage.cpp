@@ -136,6 +136,10 @@ bool Ledger::replace(Values key, const Entry &found, Datum value) const {
     return ledger_path().replace(guard, key, found, value);
 }
 
+void Ledger::change(Values key, ItemPointerData *hint, EntryChange change) const {
+    ledger_path().change(guard, key, hint, change);
+}
+
 bool Ledger::remove(Values key, const Entry &found) const {
     return ledger_path().remove(guard, key, found);
 }

@@ -72,6 +72,12 @@ struct Ledger {
     bool replace(Values key, const Entry &found, Datum value) const;
     bool remove(Values key, const Entry &found) const;
 
+    // Repeats find(), and insert() or replace() with the value that change() returns, until that
+    // succeeds or there is no value. The hint is where a call has left it, or anything at all: if
+    // it leads to the key's entry, it saves a search of the index.
+    void change(Values key, ItemPointerData *hint,
+                Callback<std::optional<Datum>(const std::optional<Entry> &found)> change) const;
+
     // Whether a publication has the ledger, so that subscribers are sent its inserted rows.
     bool is_published() const;
 

@@ -6,6 +6,7 @@
 namespace uuidx::guards {
 
 using EntryVisitor = Callback<void(Values key, const Entry &entry)>;
+using EntryChange = Callback<std::optional<Datum>(const std::optional<Entry> &found)>;
 using EntrySource = Callback<bool(Values *key, Datum *value)>;
 using RowVisitor = Callback<void(const Row &)>;
 
@@ -14,6 +15,7 @@ struct LedgerPath {
     std::optional<Datum> (*read)(const Guard &, Values key, Snapshot);
     bool (*insert)(const Guard &, Values key, Datum value);
     bool (*replace)(const Guard &, Values key, const Entry &, Datum value);
+    void (*change)(const Guard &, Values key, ItemPointerData *hint, EntryChange);
     bool (*remove)(const Guard &, Values key, const Entry &);
     void (*scan)(const Guard &, Snapshot, EntryVisitor);
     void (*load)(const Guard &, EntrySource);

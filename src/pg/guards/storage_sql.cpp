@@ -115,6 +115,16 @@ bool replace_entry(const Guard &guard, Values key, const Entry &found, Datum val
     return query_as_owner(guard.ledger, sql, parameters).processed > 0;
 }
 
+void change_entry(const Guard &guard, Values key, ItemPointerData *, EntryChange change) {
+    for (;;) {
+        const std::optional<Entry> found = find_entry(guard, key);
+        const std::optional<Datum> value = change(found);
+        if (!value ||
+            (found ? replace_entry(guard, key, *found, *value) : insert_entry(guard, key, *value)))
+            return;
+    }
+}
+
 bool remove_entry(const Guard &guard, Values key, const Entry &found) {
     Parameters parameters;
     const char *sql = psprintf("DELETE FROM ONLY %s WHERE %s", sql_name(guard.ledger),
@@ -202,7 +212,7 @@ bool lock_row(const Selection &selection, Values wanted, ItemPointerData) {
 } // namespace
 
 const LedgerPath sql_ledger{find_entry,   read_entry,   insert_entry, replace_entry,
-                            remove_entry, scan_entries, load_entries};
+                            change_entry, remove_entry, scan_entries, load_entries};
 const RowPath sql_rows{scan_rows, find_rows, is_settled, lock_row};
 
 } // namespace uuidx::guards

@@ -40,6 +40,16 @@ inline IndexScanDesc begin_index_scan(Relation table, Relation index, Snapshot s
     return scan;
 }
 
+// Fetches the row that an index entry with this address would lead to. The block must exist.
+inline bool fetch_indexed_row(Relation table, ItemPointerData address, Snapshot snapshot,
+                              TupleTableSlot *slot) {
+    IndexFetchTableData *fetch = table_index_fetch_begin(table UUIDX_NO_OPTIONS);
+    bool has_more = false;
+    const bool found = table_index_fetch_tuple(fetch, &address, snapshot, slot, &has_more, nullptr);
+    table_index_fetch_end(fetch);
+    return found;
+}
+
 // The condition that a column of a B-tree index, counted from 0, has this value.
 inline ScanKeyData equality_key(Relation index, int column, Datum value, bool is_null) {
     const Oid type = index->rd_opcintype[column];
