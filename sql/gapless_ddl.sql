@@ -64,6 +64,13 @@ INSERT INTO t (branch) VALUES ('b') RETURNING *;
 ALTER TABLE t DROP COLUMN "branch's no.";
 SELECT relation, column_name, kind, ledger FROM uuidx_internal.guards;
 
+-- No part can go missing unnoticed.
+BEGIN;
+ALTER TABLE t DISABLE TRIGGER "the ledger_no._gapless_insert";
+INSERT INTO t DEFAULT VALUES;
+ROLLBACK;
+DROP SEQUENCE "the ledger_no._gapless_restart";
+
 -- No other role can burn a number, whatever it has been granted.
 SET ROLE regress_gl_clerk;
 TABLE counter;

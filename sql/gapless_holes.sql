@@ -126,5 +126,7 @@ SET ROLE regress_gl_auditor;
 SELECT * FROM uuidx_gaps('invoices', 'number');
 RESET ROLE;
 SELECT * FROM uuidx_gaps('invoices', 'year');
+SELECT * FROM uuidx_gaps(0, 'number');
+SELECT * FROM uuidx_gaps('invoices', NULL);
 DROP TABLE invoices CASCADE;
 DROP ROLE regress_gl_auditor;

@@ -5,12 +5,15 @@ import random
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import psycopg
 import pytest
 
 from pgserver import column, value
 from yugabyte import mimic_yugabyte
+
+ROOT = Path(__file__).parents[2]
 
 SCHEMA = """
 CREATE TABLE invoices (id int, part int, tenant int, issued boolean, number int)
@@ -38,6 +41,14 @@ def connect(request, server, db):
 
 def issue(conn, tenant):
     return value(conn, "INSERT INTO invoices VALUES (0, 0, %s, true) RETURNING number", tenant)
+
+
+@pytest.mark.parametrize("name", ["gapless", "gapless_ddl", "gapless_once", "gapless_holes"])
+def test_regression_file_on_the_sql_path(server, db, name):
+    mimic_yugabyte(server, db.info.dbname)
+    script = (ROOT / "sql" / f"{name}.sql").read_text()
+    output = server.run("sh", "-c", f"psql -Xaq {db.info.dbname} 2>&1", stdin=script)
+    assert output.splitlines() == (ROOT / "expected" / f"{name}.out").read_text().splitlines()
 
 
 class Model:
@@ -166,6 +177,34 @@ def test_returning_numbers_read_the_table_at_most_once(db, index, numbers, scans
         before = value(db, count)
         db.execute("INSERT INTO invoices TABLE moved")
         assert value(db, count) - before == scans
+
+
+def test_new_generation_expression_is_checked(db):
+    if db.info.server_version < 170000:
+        pytest.skip("SET EXPRESSION came with PostgreSQL 17")
+    db.execute(
+        """CREATE TABLE t (day int, week int GENERATED ALWAYS AS (day / 7) STORED, number int);
+        SELECT uuidx_add_gapless('t', 'number', '{week}');
+        INSERT INTO t VALUES (1), (8)"""
+    )
+    with pytest.raises(psycopg.errors.InvalidObjectDefinition):
+        db.execute("ALTER TABLE t ALTER week SET EXPRESSION AS (day + number)")
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        db.execute("ALTER TABLE t ALTER week SET EXPRESSION AS (day / 30)")
+
+
+def test_counter_rows_that_have_moved_are_found(db):
+    """A session remembers where it saw each, and the counter table can be rewritten or shrink."""
+    db.execute(SCHEMA)
+    insert = "INSERT INTO invoices SELECT 0, 0, g, true FROM generate_series(%s::int, %s, %s) AS g"
+    for _ in range(3):
+        db.execute(insert, (1, 2000, 1))
+    db.execute("VACUUM FULL invoices_number_counter")
+    db.execute(insert, (2000, 1, -1))
+    assert column(db, "SELECT DISTINCT max(number) FROM invoices GROUP BY tenant") == [4]
+    db.execute("TRUNCATE invoices RESTART IDENTITY")
+    for number in (1, 2):
+        assert set(column(db, f"{insert} RETURNING number", 2000, 1, -2)) == {number}
 
 
 @pytest.fixture

@@ -147,7 +147,7 @@ void spell_out_fillfactor(const Guard &guard) {
 }
 
 void prepare(const Guard &guard) {
-    create_restart_sequence(guard);
+    prepare_restart_sequence(guard);
     spell_out_fillfactor(guard);
     announce_restore(guard);
 }

@@ -42,6 +42,13 @@ HeapTuple Numbering::with_number(const TriggerData &data, HeapTuple row, int64 n
 }
 
 int64 Numbering::next_number(Series *series) const {
+    // Without the AFTER triggers, every row would get the same number.
+    if (!guard.armed)
+        ereport(
+            ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg(
+                "cannot number a row of table \"%s\" while a trigger of guard \"%s\" is disabled",
+                get_rel_name(guard.relation), guard.label));
     const int64 last = counts.lock(series, Purpose::give_number);
     return DatumGetInt64(DirectFunctionCall1(int8inc, Int64GetDatum(last)));
 }
@@ -147,7 +154,7 @@ SQL_FUNCTION(uuidx_gapless) {
         if (const Guard *guard = guards::triggering_guard(fcinfo))
             if (TRIGGER_FIRED_BY_TRUNCATE(event) && TRIGGER_FIRED_AFTER(event))
                 restart_series_if_asked(*guard);
-        return PointerGetDatum(nullptr);
+        return Datum{0};
     }
 
     const bool updating = TRIGGER_FIRED_BY_UPDATE(event);
@@ -162,5 +169,5 @@ SQL_FUNCTION(uuidx_gapless) {
     if (updating)
         numbering->after_update({data.tg_trigslot, true}, {data.tg_newslot, true});
     check_returned_numbers();
-    return PointerGetDatum(nullptr);
+    return Datum{0};
 }

@@ -46,11 +46,7 @@ bool has_stored_counts(const Guard &guard) {
     return found;
 }
 
-} // namespace
-
 void create_restart_sequence(const Guard &guard) {
-    if (OidIsValid(find_restart_sequence(guard)))
-        return;
     const Oid schema = get_rel_namespace(guard.table);
     const char *name = quote_qualified_identifier(
         get_namespace_name(schema),
@@ -66,6 +62,21 @@ void create_restart_sequence(const Guard &guard) {
                       quote_identifier(guards::subject_name(guard))),
          })
         guards::run_ddl(guard.table, sql);
+}
+
+} // namespace
+
+void prepare_restart_sequence(const Guard &guard) {
+    if (!OidIsValid(find_restart_sequence(guard)))
+        create_restart_sequence(guard);
+#ifndef UUIDX_YUGABYTE
+    // Schema tools drop the sequences that they do not know.
+    const ObjectAddress trigger{TriggerRelationId, guard.definition, 0};
+    const ObjectAddress sequence{RelationRelationId, find_restart_sequence(guard), 0};
+    deleteDependencyRecordsForSpecific(trigger.classId, trigger.objectId, DEPENDENCY_NORMAL,
+                                       sequence.classId, sequence.objectId);
+    recordDependencyOn(&trigger, &sequence, DEPENDENCY_NORMAL);
+#endif
 }
 
 void drop_restart_sequence(const Guard &guard) {

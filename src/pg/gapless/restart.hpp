@@ -9,8 +9,8 @@
 
 namespace uuidx::gapless {
 
-// Does nothing if the guard has one.
-void create_restart_sequence(const Guard &guard);
+// Creates the sequence unless the guard has it, and makes the guard depend on it.
+void prepare_restart_sequence(const Guard &guard);
 void drop_restart_sequence(const Guard &guard);
 
 // For the table's AFTER TRUNCATE trigger.
