@@ -106,9 +106,12 @@ def test_rails(project):
     project.copy_from_manual("config/application.rb", "config/routes.rb", migration)
     project.write("config/environment.rb", "Rails.application.initialize!")
     project.write("config/database.yml", f"test: {{adapter: postgresql, database: {project.name}}}")
-    project.write(
-        "features.sql", FEATURES + "CREATE SCHEMA keys; ALTER TABLE shop_key SET SCHEMA keys"
-    )
+    more = """
+        CREATE SCHEMA keys; ALTER TABLE shop_key SET SCHEMA keys;
+        CREATE TABLE addresses (customer bigint);
+        SELECT uuidx_add_foreign_key('addresses', 'customer', 'customers', 'id')"""
+    project.write("features.sql", FEATURES + more)
+    project.write("test/fixtures/addresses.yml", "one: {customer: 5}")
     project.write("test/fixtures/invoices.yml", "one: {tenant: 1, number: 1}")
     project.write("test/fixtures/customers.yml", "one: {id: 5, region: 1}")
     del project.env["DATABASE_URL"]
@@ -120,6 +123,8 @@ def test_rails(project):
         assert value(conn, "INSERT INTO invoices VALUES (1) RETURNING number") == 2
         with pytest.raises(psycopg.errors.UniqueViolation):
             conn.execute("INSERT INTO customers VALUES (5, 2)")
+        with pytest.raises(psycopg.errors.ForeignKeyViolation):
+            conn.execute("DELETE FROM customers WHERE id = 5")
 
 
 def test_drizzle(project):
