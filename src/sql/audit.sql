@@ -41,6 +41,7 @@ BEGIN
         UNION ALL SELECT * FROM uuidx_internal.audit_text_ids(columns)
         UNION ALL SELECT * FROM uuidx_internal.audit_integer_keys(columns)
         UNION ALL SELECT * FROM uuidx_internal.audit_foreign_key_indexes()
+        UNION ALL SELECT * FROM uuidx_internal.audit_foreign_key_states()
         UNION ALL SELECT * FROM uuidx_internal.audit_foreign_key_types()
         UNION ALL SELECT * FROM uuidx_internal.audit_partitions(columns)
         UNION ALL SELECT * FROM uuidx_internal.audit_guards()

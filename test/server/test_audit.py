@@ -331,6 +331,27 @@ def test_guard_that_is_not_whole(db, reader, damage, finding):
         db.execute("INSERT INTO t (id) VALUES (1), (1)")
 
 
+def test_foreign_key_to_a_guarded_column(db, reader):
+    db.execute("""
+        CREATE TABLE orders (id bigint, day int, PRIMARY KEY (id, day)) PARTITION BY LIST (day);
+        CREATE TABLE rest PARTITION OF orders DEFAULT;
+        CREATE TABLE items (order_id int);
+        SELECT uuidx_add_global_unique('orders', 'id');
+        SELECT uuidx_add_foreign_key('items', 'order_id', 'orders', 'id');
+        ALTER TABLE items DISABLE TRIGGER USER""")
+    assert [finding for _, finding in findings(db)] == [
+        "disabled_foreign_key",
+        "foreign_key_type_mismatch",
+        "unindexed_foreign_key",
+    ]
+    assert findings(reader) == []
+    mend(db)
+    assert findings(db) == [("items", "foreign_key_type_mismatch")]
+    assert "There is no fix, because trigger" in detail(db, "items")
+    with pytest.raises(errors.ForeignKeyViolation):
+        db.execute("INSERT INTO items VALUES (1)")
+
+
 @pytest.mark.parametrize("key", ["'t', 'id'", "'t_id_idx'"])
 def test_stale_claims_go_with_a_purge(db, reader, key):
     db.execute(f"""

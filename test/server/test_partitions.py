@@ -338,6 +338,41 @@ def test_guards_are_whole_after_a_move(db):
     assert db.execute(verify).fetchone() == (4, 0)
 
 
+def test_our_foreign_keys_are_whole_after_a_move_and_keep_their_partition(server, db):
+    create(db, more=", code int, boss int", default=True)
+    db.execute("""
+        CREATE TABLE child (code int);
+        SELECT uuidx_add_global_unique('t', 'code');
+        SELECT uuidx_add_foreign_key('child', 'code', 't', 'code', on_delete => 'cascade');
+        SELECT uuidx_add_foreign_key('t', 'boss', 't', 'code');
+        INSERT INTO t (code, boss) VALUES (1, NULL), (2, 1), (3, NULL);
+        INSERT INTO child VALUES (2), (3)""")
+    assert keep(db) == ["created t_2030_01_10 3", "created t_2030_01_11"]
+    db.execute("INSERT INTO child VALUES (2)")
+    for statement in ("INSERT INTO child VALUES (4)", "DELETE FROM t WHERE code = 1"):
+        with pytest.raises(errors.ForeignKeyViolation):
+            db.execute(statement)
+    db.execute("DELETE FROM t WHERE code = 3")
+    assert column(db, "TABLE child") == [2, 2]
+
+    go_to_day(server, 9)
+    assert keep(db, "'1 day', 0, '1 day'") == days("created", 19) + days("dropped", 11)
+    assert "t_2030_01_10 is kept" in db.said[-1]
+
+
+def test_guard_that_is_disabled_or_on_an_index_holds_after_a_move(db):
+    create(db, more=", email text", default=True)
+    db.execute("""
+        CREATE INDEX emails ON t (lower(email));
+        SELECT uuidx_add_global_unique('emails');
+        INSERT INTO t (email) VALUES ('a');
+        ALTER TABLE t DISABLE TRIGGER USER""")
+    assert keep(db) == ["created t_2030_01_10 1", "created t_2030_01_11"]
+    db.execute("ALTER TABLE t ENABLE TRIGGER USER")
+    with pytest.raises(errors.UniqueViolation):
+        db.execute("INSERT INTO t VALUES (uuid_v7_at('2030-01-11Z'), 'A')")
+
+
 @pytest.mark.parametrize(
     ("obstacle", "reason"),
     [

@@ -1,54 +1,69 @@
--- The findings that lie in foreign keys.
+-- The findings that lie in foreign keys, PostgreSQL's and those of uuidx_add_foreign_key() alike.
 
-CREATE FUNCTION uuidx_internal.audit_foreign_keys() RETURNS SETOF oid
+CREATE FUNCTION uuidx_internal.audit_foreign_keys()
+    RETURNS TABLE (relation regclass, partitioned boolean, attnums smallint[], parent regclass,
+                   parent_attnums smallint[])
     LANGUAGE sql STABLE
 AS $$
-    SELECT fk.oid
-    FROM pg_constraint AS fk JOIN uuidx_internal.audit_tables() AS t ON t.relation = fk.conrelid
-    WHERE fk.contype = 'f' AND fk.conparentid = 0
-      AND (SELECT bool_and(has_column_privilege(fk.conrelid, attnum, 'SELECT'))
-           FROM unnest(fk.conkey) AS attnum)
+    WITH keys (relation, attnums, parent, parent_attnums) AS MATERIALIZED (
+        SELECT conrelid, conkey, confrelid, confkey FROM pg_constraint
+        WHERE contype = 'f' AND conparentid = 0
+        UNION ALL
+        SELECT relation::oid, ARRAY[own.attnum], parent::oid, ARRAY[other.attnum]
+        FROM uuidx_internal.foreign_keys
+        JOIN pg_attribute AS own ON (own.attrelid, own.attname) = (relation, column_name)
+        JOIN pg_attribute AS other ON (other.attrelid, other.attname) = (parent, parent_column)
+    )
+    SELECT relation::regclass, partitioned, attnums, parent::regclass, parent_attnums
+    FROM keys JOIN uuidx_internal.audit_tables() USING (relation)
+    WHERE (SELECT bool_and(has_column_privilege(relation, attnum, 'SELECT'))
+           FROM unnest(attnums) AS attnum)
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_foreign_keys() IS
     'foreign keys whose columns the caller may read, without their copies on partitions';
 
+CREATE FUNCTION uuidx_internal.audit_foreign_key_states()
+    RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
+AS $$
+    SELECT relation, column_name,
+           CASE state WHEN 'disabled' THEN 'disabled_foreign_key' ELSE 'damaged_foreign_key' END,
+           format('The foreign key %I is not keeping its promise. %s', name, problem), fix
+    FROM uuidx_internal.foreign_keys
+    WHERE state <> 'whole' AND has_any_column_privilege(relation, 'SELECT')
+      AND relation IN (SELECT relation FROM uuidx_internal.audit_tables())
+$$;
+COMMENT ON FUNCTION uuidx_internal.audit_foreign_key_states() IS
+    'the findings disabled_foreign_key and damaged_foreign_key';
+
 CREATE FUNCTION uuidx_internal.audit_foreign_key_indexes()
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
 AS $$
-    WITH RECURSIVE unindexed AS MATERIALIZED (
-        SELECT fk.oid, fk.conparentid, fk.conrelid, fk.confrelid, fk.conkey
-        FROM pg_constraint AS fk
-        WHERE fk.contype = 'f' AND NOT EXISTS (
-            SELECT
-            FROM pg_index AS i, LATERAL (SELECT i.indkey[:i.indnkeyatts - 1]) AS k (columns)
-            WHERE i.indrelid = fk.conrelid AND i.indisvalid
-              AND (k.columns[:cardinality(fk.conkey)] @> fk.conkey OR
-                   i.indisunique AND k.columns <@ fk.conkey)
-              -- Every lookup by the foreign key implies that its columns are not null.
-              AND (i.indpred IS NULL OR ARRAY(
-                      SELECT format('%I IS NOT NULL', attname) FROM pg_attribute
-                      WHERE attrelid = fk.conrelid AND attnum = ANY (fk.conkey)
-                  ) @> string_to_array(pg_get_expr(i.indpred, i.indrelid, true), ' AND ')))
-    ), below (root, oid, conrelid) AS (
+    WITH keys AS MATERIALIZED (
+        SELECT *, ARRAY(SELECT (SELECT attname FROM pg_attribute
+                                WHERE (attrelid, attnum) = (relation, n))
+                        FROM unnest(attnums) AS n) AS names
+        FROM uuidx_internal.audit_foreign_keys()
+    ), leaves AS MATERIALIZED (
         -- A partitioned table needs no index of its own if each partition has one.
-        SELECT oid, oid, conrelid FROM unindexed
-        WHERE oid IN (SELECT uuidx_internal.audit_foreign_keys())
+        SELECT relation, parent, names, relation AS leaf, attnums FROM keys WHERE NOT partitioned
         UNION ALL
-        SELECT below.root, fk.oid, fk.conrelid
-        FROM below JOIN unindexed AS fk ON fk.conparentid = below.oid
+        SELECT relation, parent, names, member,
+               ARRAY(SELECT attnum FROM pg_attribute WHERE attrelid = member AND attname = ANY (names))
+        FROM keys, uuidx_internal.audit_tree(relation) WHERE partitioned AND is_leaf
     )
-    SELECT DISTINCT fk.conrelid::regclass, names[1], 'unindexed_foreign_key',
+    SELECT DISTINCT relation, names[1], 'unindexed_foreign_key',
            format('No index starts with (%s), so each delete from %s, or change of its key, '
-                  'scans this table.', list, fk.confrelid::regclass),
-           format('CREATE INDEX ON %s (%s)', fk.conrelid::regclass, list)
-    FROM unindexed AS fk, LATERAL (
-        SELECT array_agg(attname ORDER BY place),
-               string_agg(quote_ident(attname), ', ' ORDER BY place)
-        FROM unnest(fk.conkey) WITH ORDINALITY AS k (attnum, place)
-        JOIN pg_attribute AS a ON (a.attrelid, a.attnum) = (fk.conrelid, k.attnum)
-    ) AS columns (names, list)
-    WHERE fk.oid IN (SELECT root FROM below JOIN pg_class AS c ON c.oid = below.conrelid
-                     WHERE c.relkind = 'r')
+                  'scans this table.', list, parent),
+           format('CREATE INDEX ON %s (%s)', relation, list)
+    FROM leaves, LATERAL (SELECT string_agg(quote_ident(n), ', ') FROM unnest(names) AS n) AS l (list)
+    WHERE NOT EXISTS (
+        SELECT
+        FROM pg_index, LATERAL (SELECT indkey[:indnkeyatts - 1]) AS k (indexed)
+        WHERE indrelid = leaf AND indisvalid
+          AND (indexed[:cardinality(attnums)] @> attnums OR indisunique AND indexed <@ attnums)
+          -- Every lookup by the foreign key implies that its columns are not null.
+          AND (indpred IS NULL OR ARRAY(SELECT format('%I IS NOT NULL', n) FROM unnest(names) AS n)
+                                  @> string_to_array(pg_get_expr(indpred, indrelid, true), ' AND ')))
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_foreign_key_indexes() IS
     'the finding unindexed_foreign_key';
@@ -57,18 +72,18 @@ CREATE FUNCTION uuidx_internal.audit_foreign_key_types()
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
 AS $$
     WITH links AS MATERIALIZED (
-        SELECT conrelid, unnest(conkey) AS own_attnum, confrelid, unnest(confkey) AS other_attnum
-        FROM pg_constraint WHERE oid IN (SELECT uuidx_internal.audit_foreign_keys())
+        SELECT relation, unnest(attnums) AS own_attnum, parent, unnest(parent_attnums) AS other_attnum
+        FROM uuidx_internal.audit_foreign_keys()
     ), pairs AS MATERIALIZED (
-        SELECT own.attrelid::regclass AS relation, own.attname AS name,
+        SELECT relation, own.attname AS name,
                format_type(own.atttypid, own.atttypmod) AS type,
                uuidx_internal.audit_base(own.atttypid, own.atttypmod) AS base,
-               other.attrelid::regclass AS other_relation, other.attname AS other_name,
+               parent AS other_relation, other.attname AS other_name,
                format_type(other.atttypid, other.atttypmod) AS other_type,
                uuidx_internal.audit_base(other.atttypid, other.atttypmod) AS other_base
         FROM links
-        JOIN pg_attribute AS own ON (own.attrelid, own.attnum) = (conrelid, own_attnum)
-        JOIN pg_attribute AS other ON (other.attrelid, other.attnum) = (confrelid, other_attnum)
+        JOIN pg_attribute AS own ON (own.attrelid, own.attnum) = (relation, own_attnum)
+        JOIN pg_attribute AS other ON (other.attrelid, other.attnum) = (parent, other_attnum)
         WHERE (own.atttypid, own.atttypmod) <> (other.atttypid, other.atttypmod)
     ), mismatches AS MATERIALIZED (
         -- Only integers and texts can be widened, and it is the narrower side that is.

@@ -18,16 +18,13 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.audit_is_marker(text) IS
     'whether a UUID stands for "none" or "all", and not for a row that was made at some time';
 
--- A column of a foreign key takes another table's ids, and so does one whose values repeat, as a
--- tenant's id does. In a small table, the sample holds one row up to three times.
+-- Values that repeat, as a tenant's id does, are made elsewhere. In a small table, the sample holds
+-- one row up to three times.
 CREATE FUNCTION uuidx_internal.audit_holds_random_ids(c uuidx_internal.audit_column) RETURNS boolean
     LANGUAGE sql STABLE
 AS $$
-    SELECT (SELECT bool_and(uuidx_internal.audit_version(id) = '4')
-                   AND 3 * count(DISTINCT id) >= count(*)
-            FROM unnest(c.sample) AS id WHERE NOT uuidx_internal.audit_is_marker(id))
-           AND NOT EXISTS (SELECT FROM pg_constraint
-                           WHERE conrelid = c.relation AND contype = 'f' AND c.attnum = ANY (conkey))
+    SELECT bool_and(uuidx_internal.audit_version(id) = '4') AND 3 * count(DISTINCT id) >= count(*)
+    FROM unnest(c.sample) AS id WHERE NOT uuidx_internal.audit_is_marker(id)
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_holds_random_ids(uuidx_internal.audit_column) IS
     'whether the application gives a key version 4 UUIDs of its own';
@@ -64,7 +61,9 @@ BEGIN
         WHERE c.in_primary_key AND NOT uuidx_internal.on_yugabyte()
           AND CASE WHEN c.generator IS NOT NULL THEN c.generator = 'v4'
                    WHEN c.base_type = 'uuid'::regtype OR c.is_text
-                   THEN uuidx_internal.audit_holds_random_ids(c) END
+                   THEN uuidx_internal.audit_holds_random_ids(c) AND (c.relation, c.attnum) NOT IN (
+                       SELECT relation, unnest(attnums) FROM uuidx_internal.audit_foreign_keys())
+              END
         ORDER BY largest_size
     LOOP
         -- The index that Citus leaves on this node is a shell.
