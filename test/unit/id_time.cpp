@@ -49,7 +49,7 @@ TYPED_TEST(EveryKind, BoundsLetInJustTheIdsThatRelate) {
             std::clamp<int64_t>(random_tick(random, kind.last_tick), 0, kind.last_tick);
         const int64_t other = random_tick(random, kind.last_tick);
         const auto id = i % 2 ? kind.lowest(own) : kind.highest(own);
-        const Instant time = instant_at(other * kind.tick_ms);
+        const Instant time = instant_at(kind.epoch_ms + other * kind.tick_ms);
         for (const auto &[side, expected] : {std::pair{Side::before, own < other},
                                              {Side::until, own <= other},
                                              {Side::since, own >= other},
