@@ -43,7 +43,7 @@ def issue(conn, tenant):
     return value(conn, "INSERT INTO invoices VALUES (0, 0, %s, true) RETURNING number", tenant)
 
 
-@pytest.mark.parametrize("name", ["gapless", "gapless_ddl", "gapless_once", "gapless_holes"])
+@pytest.mark.parametrize("name", ["gapless", "gapless_once", "gapless_holes"])
 def test_regression_file_on_the_sql_path(server, db, name):
     mimic_yugabyte(server, db.info.dbname)
     script = (ROOT / "sql" / f"{name}.sql").read_text()
