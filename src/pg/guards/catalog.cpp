@@ -5,6 +5,7 @@ extern "C" {
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
 #include "rewrite/rewriteManip.h"
+#include "storage/lmgr.h"
 }
 
 namespace uuidx::guards {
@@ -94,6 +95,8 @@ List *parents_of(Oid relation) {
 }
 
 List *leaves_of(Oid table, LOCKMODE lock) {
+    if (lock != NoLock)
+        LockRelationOid(table, lock);
     if (get_rel_relkind(table) == RELKIND_RELATION)
         return list_make1_oid(table);
     List *leaves = NIL;
