@@ -178,6 +178,21 @@ BEGIN; ALTER TABLE staff DETACH PARTITION staff_1; ROLLBACK;
 DROP TABLE staff_1;
 DROP TABLE staff;
 
+-- A column that has the former name of another referenced column is not taken for that one.
+CREATE TABLE codes (code int, other int, part int) PARTITION BY LIST (part);
+CREATE TABLE codes_1 PARTITION OF codes (UNIQUE (code), UNIQUE (other)) DEFAULT;
+CREATE TABLE uses (a int, b int);
+SELECT uuidx_add_global_unique('codes', 'code'), uuidx_add_global_unique('codes', 'other');
+SELECT uuidx_add_foreign_key('uses', 'a', 'codes', 'code');
+ALTER TABLE codes RENAME code TO old_code;
+ALTER TABLE codes RENAME other TO code;
+SELECT uuidx_add_foreign_key('uses', 'b', 'codes', 'code');
+INSERT INTO codes VALUES (1, 2);
+INSERT INTO uses VALUES (1, 2);
+INSERT INTO uses VALUES (2, NULL);
+INSERT INTO uses VALUES (NULL, 1);
+DROP TABLE uses, codes;
+
 -- Privileges and row security
 CREATE ROLE regress_fk_user;
 GRANT USAGE, CREATE ON SCHEMA fk TO regress_fk_user;

@@ -56,7 +56,9 @@ def beside_postgresql(bench: Bench, partitions: int) -> None:
     ) -> None:
         entry = Entry(f"{label}, {partitions:,} partitions", sql(ours), before(ours))
         peer = Entry(PEER, sql(core), before(core))
-        replace(bench, rounds=min(bench.rounds, 3)).race(entry, peer=peer, target=target, units=units)
+        replace(bench, rounds=min(bench.rounds, 3)).race(
+            entry, peer=peer, target=target, units=units
+        )
 
     # Row g references a parent far from that of row g - 1.
     row = f"g * 7919 % {parents}, g * 7919 % {parents} % {partitions}"

@@ -261,7 +261,9 @@ def test_partition_that_is_being_detached_takes_no_new_children(server, db):
     writer.execute("DELETE FROM child")
     reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT FROM parent WHERE part = 1")
     with reader, writer, dba, ThreadPoolExecutor(1) as pool:
-        running = pool.submit(dba.execute, "ALTER TABLE parent DETACH PARTITION parent0 CONCURRENTLY")
+        running = pool.submit(
+            dba.execute, "ALTER TABLE parent DETACH PARTITION parent0 CONCURRENTLY"
+        )
         wait_for(lambda: is_waiting(db, dba), "the detach to wait")
         for conn in (writer, reader):
             assert outcome(conn, "INSERT INTO child VALUES (1, 0)") == "23503"
@@ -280,6 +282,26 @@ def test_key_that_another_session_adds_is_obeyed_at_once(server, db):
         )
         assert outcome(conn, "DELETE FROM parent") == "23503"
         conn.execute("ROLLBACK")
+
+
+@pytest.mark.parametrize("parents", [300, 20000], ids=["merged", "looked up"])
+@pytest.mark.parametrize(("parent_type", "child_type"), [("bigint", "int"), ("text", "varchar")])
+def test_adding_a_key_finds_any_one_orphan(db, parents, parent_type, child_type):
+    db.execute(
+        f"""CREATE TABLE parent (id {parent_type}, part int) PARTITION BY HASH (part);
+        CREATE TABLE parent0 PARTITION OF parent FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+        CREATE TABLE parent1 PARTITION OF parent FOR VALUES WITH (MODULUS 2, REMAINDER 1);
+        INSERT INTO parent SELECT 2 * g, g FROM generate_series(1, {parents}) AS g;
+        CREATE INDEX ON parent (id);
+        SELECT uuidx_add_global_unique('parent', 'id');
+        CREATE TABLE child (ref {child_type});
+        INSERT INTO child SELECT nullif(g % 150 * 4, 0) FROM generate_series(1, 400) AS g"""
+    )
+    add = "SELECT uuidx_add_foreign_key('child', 'ref', 'parent', 'id')"
+    for orphan in (1, 301, 999999):
+        with pytest.raises(errors.ForeignKeyViolation, match=rf"=\({orphan}\)"):
+            db.execute(f"INSERT INTO child VALUES ({orphan}); {add}")
+    db.execute(add)
 
 
 def test_large_insert_queues_no_trigger_events(db):

@@ -1,22 +1,16 @@
 #include "pg/foreign_keys/checks.hpp"
 
-#include "pg/foreign_keys/children.hpp"
-#include "pg/foreign_keys/parents.hpp"
+#include "pg/foreign_keys/orphans.hpp"
 #include "pg/foreign_keys/parts.hpp"
 #include "pg/guards/calls.hpp"
 #include "pg/guards/setup.hpp"
+#include "pg/guards/storage.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {
 #include "catalog/pg_am.h"
-#include "storage/lmgr.h"
 #include "utils/acl.h"
-#include "utils/datum.h"
-#include "utils/memutils.h"
 #include "utils/rls.h"
-#include "utils/syscache.h"
-#include "utils/tuplesort.h"
-#include "utils/typcache.h"
 }
 
 namespace uuidx::foreign_keys {
@@ -28,10 +22,10 @@ bool has_privilege(Oid table, AttrNumber column, AclMode privilege) {
 }
 
 // "Key (id)=(1)", or only "Key" for a role that may not see the column. That is PostgreSQL's rule,
-// here for both the table and the leaf that was written to.
-const char *describe_key(const Column &column, Oid leaf, Datum value) {
+// here for both the table and the member that was written to.
+const char *describe_key(const Column &column, Oid member, Datum value) {
     bool may_select = false;
-    for (const Oid table : {column.table, leaf}) {
+    for (const Oid table : {column.table, member}) {
         if (check_enable_rls(table, InvalidOid, true) == RLS_ENABLED)
             return "Key";
         may_select |= has_privilege(table, column.number_in(table), ACL_SELECT);
@@ -51,16 +45,6 @@ int errforeignkey(const ForeignKey &key) {
     return err_generic_string(PG_DIAG_CONSTRAINT_NAME, key.name);
 }
 
-// Gives a copy in the current memory context.
-bool next_sorted(Tuplesortstate *sort, Datum *value) {
-    bool is_null;
-#if PG_VERSION_NUM >= 160000
-    return tuplesort_getdatum(sort, true, true, value, &is_null, nullptr);
-#else
-    return tuplesort_getdatum(sort, true, value, &is_null, nullptr);
-#endif
-}
-
 } // namespace
 
 void refuse_yugabyte() {
@@ -72,6 +56,10 @@ void refuse_yugabyte() {
 
 void check_columns(const Column &child, const Column &parent, OnDelete on_delete) {
     guards::require_owner(child.table);
+    if (guards::guard_served_by(child.table))
+        ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
+                errmsg("table \"%s\" belongs to a guard, and cannot have a foreign key",
+                       get_rel_name(child.table)));
     if (!has_privilege(parent.table, parent.number, ACL_REFERENCES))
         aclcheck_error(ACLCHECK_NO_PRIV, OBJECT_TABLE, get_rel_name(parent.table));
     if (parent.number)
@@ -111,53 +99,15 @@ bool is_in_force(const ForeignKey &key) {
             errhint("The view uuidx_internal.foreign_keys says why, and how to repair it."));
 }
 
-std::optional<Datum> find_orphan(const ForeignKey &key, Oid leaf) {
-    // In sorted order the lookups walk along the parent's indexes, and a repeated value needs none.
-    Snapshot snapshot = guards::push_latest_snapshot();
-    const TypeCacheEntry *type = lookup_type_cache(key.child.type, TYPECACHE_LT_OPR);
-    Tuplesortstate *sort =
-        tuplesort_begin_datum(key.child.type, type->lt_opr, type->typcollation, false,
-                              maintenance_work_mem, nullptr, TUPLESORT_NONE);
-    scan_column(key.child, leaf, snapshot,
-                [&](Datum value) { tuplesort_putdatum(sort, value, false); });
-    tuplesort_performsort(sort);
-
-    MemoryContext per_row =
-        AllocSetContextCreate(CurrentMemoryContext, "uuidx row", ALLOCSET_DEFAULT_SIZES);
-    std::optional<Datum> latest;
-    bool is_orphan = false;
-    for (Datum value; !is_orphan && next_sorted(sort, &value);) {
-        CHECK_FOR_INTERRUPTS();
-        const bool repeats = latest && datum_image_eq(*latest, value, type->typbyval, type->typlen);
-        if (latest && !type->typbyval)
-            pfree(DatumGetPointer(*latest));
-        latest = value;
-        if (repeats)
-            continue;
-        MemoryContext caller = MemoryContextSwitchTo(per_row);
-        const std::optional<Datum> id = convert(value, key.child, key.parent);
-        is_orphan = !id || !has_parent(key, *id, snapshot);
-        MemoryContextSwitchTo(caller);
-        MemoryContextReset(per_row);
-    }
-    MemoryContextDelete(per_row);
-    tuplesort_end(sort);
-    PopActiveSnapshot();
-    return is_orphan ? latest : std::nullopt;
-}
-
-void check_rows(const ForeignKey &key, List *members) {
-    for (const ListCell &member : cells(members))
-        LockRelationOid(member.oid_value, ShareRowExclusiveLock);
+void check_rows(const ForeignKey &key, Oid member) {
+    members_of(member, ShareRowExclusiveLock);
     members_of(key.parent.table, ShareRowExclusiveLock);
-    for (const ListCell &member : cells(members))
-        if (get_rel_relkind(member.oid_value) == RELKIND_RELATION)
-            if (const std::optional<Datum> orphan = find_orphan(key, member.oid_value))
-                report_missing_parent(key, member.oid_value, *orphan);
+    if (const std::optional<Datum> orphan = find_orphan(key, guards::leaves_of(member, NoLock)))
+        report_missing_parent(key, member, *orphan);
 }
 
-void report_missing_parent(const ForeignKey &key, Oid leaf, Datum value) {
-    const char *described = describe_key(key.child, leaf, value);
+void report_missing_parent(const ForeignKey &key, Oid member, Datum value) {
+    const char *described = describe_key(key.child, member, value);
     ereport(
         ERROR, errcode(ERRCODE_FOREIGN_KEY_VIOLATION),
         errmsg("insert or update on table \"%s\" violates foreign key constraint \"%s\"",
@@ -166,8 +116,8 @@ void report_missing_parent(const ForeignKey &key, Oid leaf, Datum value) {
         errforeignkey(key));
 }
 
-void report_still_referenced(const ForeignKey &key, Oid leaf, Datum id) {
-    const char *described = describe_key(key.parent, leaf, id);
+void report_still_referenced(const ForeignKey &key, Oid member, Datum id) {
+    const char *described = describe_key(key.parent, member, id);
     const char *child = get_rel_name(key.child.table);
     ereport(ERROR, errcode(ERRCODE_FOREIGN_KEY_VIOLATION),
             errmsg("update or delete on table \"%s\" violates foreign key constraint \"%s\" on "

@@ -17,16 +17,13 @@ void check_parent_members(List *members, Oid child);
 // when it is complete. Any other key that is not whole is an error.
 bool is_in_force(const ForeignKey &key);
 
-// A value in this leaf of the child that has no parent. The caller has shut out the leaf's writers.
-std::optional<Datum> find_orphan(const ForeignKey &key, Oid leaf);
+// Raises an error if a row has no parent in this member of the child or in its partitions. It shuts
+// out their writers, and those of the parent, until the transaction ends.
+void check_rows(const ForeignKey &key, Oid member);
 
-// Raises an error if a row in these members of the child has no parent. It shuts out the writers of
-// those members and of the parent until the transaction ends.
-void check_rows(const ForeignKey &key, List *members);
-
-// The value is of the child column's type, and of the parent column's.
-[[noreturn]] void report_missing_parent(const ForeignKey &key, Oid leaf, Datum value);
-[[noreturn]] void report_still_referenced(const ForeignKey &key, Oid leaf, Datum id);
+// These show the value only if the caller may see it in the key's table and in that member of it.
+[[noreturn]] void report_missing_parent(const ForeignKey &key, Oid member, Datum value);
+[[noreturn]] void report_still_referenced(const ForeignKey &key, Oid member, Datum id);
 
 // For a command that would take away a partition with referenced rows. The verb is the command's.
 [[noreturn]] void report_referenced_partition(const ForeignKey &key, Oid leaf, const char *verb,

@@ -117,14 +117,14 @@ bool has_enabled_trigger(Oid relation) {
 void check_as_child(Oid table, Oid changed) {
     for (const Use *use : items<Use>(keys_from(table)))
         if (is_in_force(*use->key))
-            check_rows(*use->key, members_of(changed, ShareRowExclusiveLock));
+            check_rows(*use->key, changed);
 }
 
 void check_both_ways(Oid relation) {
     check_as_child(relation, relation);
     for (const Use *use : items<Use>(keys_to(relation)))
         if (lock_child(*use->key) && is_in_force(*use->key))
-            check_rows(*use->key, members_of(use->key->child.table, ShareRowExclusiveLock));
+            check_rows(*use->key, use->key->child.table);
 }
 
 // The partition that ATTACH has just added. The command does not report it, and its name can't be
@@ -306,7 +306,7 @@ void complete(const ForeignKey &key) {
         return;
     check_types(key.child, key.parent);
     check_parent_members(members_of(key.parent.table, ShareRowExclusiveLock), key.child.table);
-    check_rows(key, members_of(key.child.table, ShareRowExclusiveLock));
+    check_rows(key, key.child.table);
     link(key);
     enable_event_trigger();
     CacheInvalidateRelcacheByRelid(key.parent.table);

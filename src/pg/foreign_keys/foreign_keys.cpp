@@ -1,10 +1,10 @@
 // Adding, dropping and describing foreign keys.
 #include "pg/foreign_keys/checks.hpp"
 #include "pg/foreign_keys/ddl.hpp"
+#include "pg/foreign_keys/orphans.hpp"
 #include "pg/foreign_keys/parts.hpp"
 #include "pg/global_unique/key.hpp"
 #include "pg/guards/setup.hpp"
-#include "pg/guards/storage.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {
@@ -20,7 +20,7 @@ namespace {
 using guards::TriggerRow;
 
 Column column_named(Oid table, const char *name) {
-    class_row(table);
+    class_row(table); // raises an error if there is no such table
     const Var *column = guards::column_named(table, name);
     return {table, column->varattno, getBaseType(column->vartype)};
 }
@@ -35,17 +35,6 @@ const guards::Guard &require_guard(const Column &parent) {
                     ? errhint("Call uuidx_add_global_unique first.")
                     : errhint("A table that is not partitioned takes an ordinary foreign key."));
     return *guard;
-}
-
-void warn_unless_indexed(const guards::Guard &guard, const Column &parent) {
-    for (const ListCell &leaf : cells(guards::leaves_of(parent.table, ShareRowExclusiveLock)))
-        if (!guards::key_selection(*guards::guard_on(leaf.oid_value, guard))->is_indexed()) {
-            ereport(WARNING,
-                    errmsg("partition \"%s\" has no index that begins with column \"%s\"",
-                           get_rel_name(leaf.oid_value), parent.name()),
-                    errdetail("Each check of the foreign key will scan a partition."));
-            return;
-        }
 }
 
 const ForeignKey &create_definition(const Column &child, const Column &parent, OnDelete on_delete) {
@@ -133,7 +122,11 @@ SQL_FUNCTION(uuidx_add_foreign_key) {
     const auto [child, parent] = checked_columns();
 
     guards::refuse_citus(child.table);
-    warn_unless_indexed(require_guard(parent), parent);
+    if (const Oid leaf = unindexed_leaf(require_guard(parent)))
+        ereport(WARNING,
+                errmsg("partition \"%s\" has no index that begins with column \"%s\"",
+                       get_rel_name(leaf), parent.name()),
+                errdetail("Each check of the foreign key will scan a partition."));
     if (const ForeignKey *existing = key_on_column(child.table, child.number))
         ereport(ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
                 errmsg("column \"%s\" of table \"%s\" already has foreign key \"%s\"", child.name(),

@@ -174,14 +174,6 @@ bool have_matching_types(const Column &child, const Column &parent) {
                                           get_typtype(ours->btree_opintype) != TYPTYPE_PSEUDO));
 }
 
-Oid collation_of(const Column &column) {
-    Oid type;
-    int32 modifier;
-    Oid collation;
-    get_atttypetypmodcoll(column.table, column.number, &type, &modifier, &collation);
-    return collation;
-}
-
 } // namespace
 
 std::optional<OnDelete> parse_on_delete(const char *word) {
@@ -240,6 +232,14 @@ List *members_of(Oid relation, LOCKMODE lock) {
     return get_rel_relkind(relation) == RELKIND_PARTITIONED_TABLE
                ? find_all_inheritors(relation, lock, nullptr)
                : list_make1_oid(relation);
+}
+
+Oid collation_of(const Column &column) {
+    Oid type;
+    int32 modifier;
+    Oid collation;
+    get_atttypetypmodcoll(column.table, column.number, &type, &modifier, &collation);
+    return collation;
 }
 
 std::optional<Datum> convert(Datum value, const Column &from, const Column &to) {

@@ -76,6 +76,8 @@ void forget_keys();
 // The relation and its partitions at all levels, as a list of OIDs.
 List *members_of(Oid relation, LOCKMODE lock);
 
+Oid collation_of(const Column &column);
+
 // A value of one of a key's columns as a value of the other. There is none if an integer is beyond
 // the other column's range.
 std::optional<Datum> convert(Datum value, const Column &from, const Column &to);

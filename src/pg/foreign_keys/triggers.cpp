@@ -1,13 +1,13 @@
 // The write path: the functions that a foreign key's triggers call.
 #include "pg/foreign_keys/checks.hpp"
 #include "pg/foreign_keys/children.hpp"
+#include "pg/foreign_keys/orphans.hpp"
 #include "pg/foreign_keys/parents.hpp"
 #include "pg/foreign_keys/rows.hpp"
 #include "pg/global_unique/notes.hpp"
 #include "pg/guards/calls.hpp"
 
 extern "C" {
-#include "storage/bufmgr.h"
 #include "storage/lmgr.h"
 #include "utils/datum.h"
 }
@@ -86,20 +86,19 @@ void on_truncate(const ForeignKey &key, const TriggerData &data) {
     const auto refuse = [&] {
         report_referenced_partition(key, truncated, "truncate", ERRCODE_FEATURE_NOT_SUPPORTED);
     };
+    if (!lock_child(key))
+        return;
     List *locked = NIL;
-    for (const ListCell &cell :
-         cells(lock_child(key) ? guards::leaves_of(key.child.table, AccessShareLock) : NIL)) {
+    for (const ListCell &cell : cells(guards::leaves_of(key.child.table, AccessShareLock))) {
         Relation leaf = table_open(cell.oid_value, NoLock);
-        if (CheckRelationLockedByMe(leaf, AccessExclusiveLock, false)) {
+        if (CheckRelationLockedByMe(leaf, AccessExclusiveLock, false))
             locked = lappend_oid(locked, cell.oid_value);
-            if (TRIGGER_FIRED_AFTER(data.tg_event) && RelationGetNumberOfBlocks(leaf) > 0 &&
-                find_orphan(key, cell.oid_value))
-                refuse();
-        }
         table_close(leaf, NoLock);
     }
     if (TRIGGER_FIRED_BEFORE(data.tg_event))
         if_referenced(key, truncated, locked, refuse);
+    else if (find_orphan(key, locked))
+        refuse();
 }
 
 } // namespace
@@ -135,7 +134,7 @@ SQL_FUNCTION(uuidx_foreign_key) {
         else if (TRIGGER_FIRED_BY_UPDATE(data.tg_event) && has_changed(data, use->column))
             require_parent(*use, data.tg_relation, data.tg_newslot);
     }
-    return PointerGetDatum(static_cast<void *>(nullptr));
+    return Datum(0);
 }
 
 SQL_FUNCTION(uuidx_referenced_key) {
@@ -148,5 +147,5 @@ SQL_FUNCTION(uuidx_referenced_key) {
             else if (is_in_force(*use->key))
                 on_truncate(*use->key, data);
         }
-    return PointerGetDatum(static_cast<void *>(nullptr));
+    return Datum(0);
 }
