@@ -16,6 +16,7 @@ from psycopg import errors
 from pgserver import column, value
 from shop import (
     OWNER,
+    PROMISES,
     ROWS,
     SCHEMA,
     TABLE_NAMES,
@@ -25,7 +26,9 @@ from shop import (
     database,
     is_refusal,
     private_tables,
+    references_hold,
 )
+from yugabyte import mimic_yugabyte
 
 
 @pytest.fixture(scope="module")
@@ -78,7 +81,10 @@ ORDINARY = {
     "nothing": [],
     "vacuum": ["VACUUM (FREEZE, ANALYZE)"],
     "vacuum full": ["VACUUM FULL customers, orders, items, invoices, receipts"],
-    "cluster": ["CLUSTER orders_2026 USING orders_2026_pkey", "CLUSTER invoices USING invoices_pkey"],
+    "cluster": [
+        "CLUSTER orders_2026 USING orders_2026_pkey",
+        "CLUSTER invoices USING invoices_pkey",
+    ],
     "reindex": ["REINDEX SCHEMA public", "REINDEX INDEX customers_email"],
     "reindex concurrently": [
         "REINDEX SCHEMA CONCURRENTLY public",
@@ -349,16 +355,56 @@ def test_changing_a_guarded_column(server, shop, command):
     check_damage(server, shop, command)
 
 
+WITHOUT_FOREIGN_KEYS = [promise for promise in PROMISES if promise is not references_hold]
+DROP_FOREIGN_KEYS = """SELECT uuidx_drop_foreign_key(relation, column_name)
+    FROM (SELECT * FROM uuidx_internal.foreign_keys ORDER BY name) AS keys"""
+MERGE = "ALTER TABLE orders MERGE PARTITIONS (orders_2026, orders_2027) INTO orders_2026"
+SPLIT = """ALTER TABLE orders SPLIT PARTITION orders_2026 INTO (
+    PARTITION orders_2026 FOR VALUES FROM (2026) TO (2027),
+    PARTITION orders_2027 FOR VALUES FROM (2027) TO (2028))"""
+
+
+def test_merge_and_split_partitions(server, shop):
+    with pytest.raises(errors.DependentObjectsStillExist):
+        run_commands(shop, since(19, MERGE))
+    for command in (DROP_FOREIGN_KEYS, MERGE, SPLIT):
+        shop.execute(command)
+        check_in_both_sessions(server, shop, promises=WITHOUT_FOREIGN_KEYS)
+
+
+def test_leftovers_of_for_portion_of(shop):
+    """The command inserts a copy of the row for the rest of its period."""
+    run_commands(shop, since(19, "ALTER TABLE customers ADD valid int4range DEFAULT '[1,9)'"))
+    portion = "customers FOR PORTION OF valid FROM {} TO 5"
+    prober = Prober(shop)
+    prober.refuses(errors.UniqueViolation, f"UPDATE {portion.format(1)} SET closed = NULL")
+    prober.refuses(errors.UniqueViolation, f"DELETE FROM {portion.format(3)}")
+    prober.run(f"DELETE FROM {portion.format(1)} WHERE email LIKE '9_@%'")
+    check_promises(shop)
+
+
+# YugabyteDB's path runs SQL as the owner, and is not for foreign keys.
 @pytest.mark.parametrize(
-    "command",
+    "name",
     [
-        "ALTER TABLE customers MERGE PARTITIONS (customers_eu, customers_us) INTO customers_eu",
-        "ALTER TABLE orders MERGE PARTITIONS (orders_2026, orders_2027) INTO orders_2026",
+        "nothing",
+        "vacuum full",
+        "reindex",
+        "add and drop columns",
+        "set schema",
+        "owner to",
+        "disable and enable triggers",
+        "detach and attach",
+        "sub-partitions",
+        "row security",
     ],
 )
-def test_merging_partitions(server, shop, command):
-    run_commands(shop, since(19))
-    check_damage(server, shop, command)
+def test_ordinary_operation_on_the_sql_path(server, shop, name):
+    shop.execute(DROP_FOREIGN_KEYS)
+    mimic_yugabyte(server, shop.info.dbname)
+    with server.connect(shop.info.dbname, OWNER) as conn:
+        run_commands(conn, ORDINARY[name])
+        check_in_both_sessions(server, conn, promises=WITHOUT_FOREIGN_KEYS)
 
 
 def test_unlogged_tables_and_a_crash(new_server):

@@ -67,7 +67,9 @@ def test_plain(server, source, target, options):
 
 def test_dump_of_a_restored_database_is_the_same(server, source, target):
     def schema(conn):
-        return re.sub(r"\\(un)?restrict .*|uuidx_stamp_\d+", "", dump(server, conn, "--schema-only"))
+        return re.sub(
+            r"\\(un)?restrict .*|uuidx_stamp_\d+", "", dump(server, conn, "--schema-only")
+        )
 
     load(server, target, dump(server, source))
     assert schema(target) == schema(source)
