@@ -120,10 +120,12 @@ BEGIN
         RAISE undefined_table USING MESSAGE = format('relation with OID %s does not exist', relation);
     ELSIF NOT pg_has_role(target.relowner, 'USAGE') THEN
         RAISE insufficient_privilege USING MESSAGE = format('must be owner of table %s', relation);
-    ELSIF uuidx_internal.is_distributed(relation) AND pg_get_userbyid(target.relowner) <> current_user THEN
+    ELSIF uuidx_internal.is_distributed(relation)
+          AND pg_get_userbyid(target.relowner) <> current_user THEN
         -- Citus has connections for each role, and ours would wait for those of the owner's part.
         RAISE feature_not_supported
-            USING MESSAGE = format('only the owner can keep the partitions of Citus table %s', relation),
+            USING MESSAGE = format('only the owner can keep the partitions of Citus table %s',
+                                   relation),
                   HINT = format('Run SET ROLE %s first.', target.relowner::regrole);
     END IF;
     PERFORM uuidx_internal.check_partition_schedule(period, ahead, retain);

@@ -337,8 +337,9 @@ def test_foreign_key_to_a_guarded_column(db, reader):
         CREATE TABLE rest PARTITION OF orders DEFAULT;
         CREATE TABLE items (order_id int);
         SELECT uuidx_add_global_unique('orders', 'id');
-        SELECT uuidx_add_foreign_key('items', 'order_id', 'orders', 'id');
-        ALTER TABLE items DISABLE TRIGGER USER""")
+        SELECT uuidx_add_foreign_key('items', 'order_id', 'orders', 'id')""")
+    name = value(db, "SELECT name FROM uuidx_internal.foreign_keys")
+    db.execute(f"ALTER TABLE items DISABLE TRIGGER {name}")
     assert [finding for _, finding in findings(db)] == [
         "disabled_foreign_key",
         "foreign_key_type_mismatch",

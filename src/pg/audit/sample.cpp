@@ -8,6 +8,9 @@
 #include "pg/audit/compat.hpp"
 #include "pg/platforms/citus.hpp"
 #include "pg/platforms/yugabyte.hpp"
+#ifndef UUIDX_YUGABYTE
+#include "pg/guards/table_access.hpp"
+#endif
 
 extern "C" {
 #include "access/htup_details.h"
@@ -101,9 +104,8 @@ void read_first_rows(const Sample &sample) {
 }
 
 void read_index_end(const Sample &sample, Relation index, ScanDirection direction, ScanKey key) {
-    const int keys = key ? 1 : 0;
-    IndexScanDesc scan = compat::begin_row_scan(sample.table, index, GetActiveSnapshot(), keys);
-    index_rescan(scan, key, keys, nullptr, 0);
+    IndexScanDesc scan =
+        guards::begin_index_scan(sample.table, index, GetActiveSnapshot(), {key, key ? 1U : 0U});
     for (int n = 0; n < 10 && index_getnext_slot(scan, direction, sample.row); n++)
         sample.add();
     index_endscan(scan);
@@ -167,7 +169,7 @@ double estimate_rows(Relation table, int most_pages) {
         ItemPointerData first, last;
         ItemPointerSet(&first, page, FirstOffsetNumber);
         ItemPointerSet(&last, page, MaxOffsetNumber);
-        TableScanDesc scan = compat::begin_page_scan(table, GetActiveSnapshot(), &first, &last);
+        TableScanDesc scan = guards::begin_range_scan(table, GetActiveSnapshot(), first, last);
         while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))
             rows += static_cast<double>(pages) / static_cast<double>(chosen);
         table_endscan(scan);

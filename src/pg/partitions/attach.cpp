@@ -156,7 +156,7 @@ int64 attach_with_rows(const NewPartition &added) {
     const Oid default_partition = get_default_partition_oid(added.table);
     if (get_rel_relkind(default_partition) != RELKIND_RELATION ||
         get_rel_relkind(added.partition) != RELKIND_RELATION)
-        refuse_move(added.table, "it is no plain table");
+        refuse_move(added.table, "it is not a plain table");
     require_ownership(default_partition);
     Relation source = table_open(default_partition, AccessExclusiveLock);
     Relation target = table_open(added.partition, AccessExclusiveLock);

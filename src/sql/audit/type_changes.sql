@@ -72,8 +72,12 @@ COMMENT ON FUNCTION uuidx_internal.audit_is_plain_index(oid) IS
     'whether an index is a B-tree on columns alone, in their usual order';
 
 CREATE FUNCTION uuidx_internal.audit_no_fix(reason text) RETURNS text
-    LANGUAGE sql IMMUTABLE AS $$ SELECT coalesce(' There is no fix, because ' || reason || '.', '') $$;
-COMMENT ON FUNCTION uuidx_internal.audit_no_fix(text) IS 'end of a detail that says why there is no fix';
+    LANGUAGE sql IMMUTABLE
+AS $$
+    SELECT coalesce(' There is no fix, because ' || reason || '.', '')
+$$;
+COMMENT ON FUNCTION uuidx_internal.audit_no_fix(text) IS
+    'end of a detail that says why there is no fix';
 
 CREATE TYPE uuidx_internal.audit_type_change AS (fix text, obstacle text);
 COMMENT ON TYPE uuidx_internal.audit_type_change IS

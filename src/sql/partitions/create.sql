@@ -31,7 +31,8 @@ BEGIN
     RETURN uuidx_internal.query_as_owner(key.default_partition, format($query$
         SELECT ARRAY(
             SELECT DISTINCT uuidx_internal.period_start(uuidx_internal.bound_time(%1$L, %2$I::text), %3$L)
-            FROM %4$s WHERE %2$I >= %5$L AND %2$I < %6$L AND NOT (%7$s) ORDER BY 1 DESC LIMIT 100)
+            FROM %4$s WHERE %2$I >= %5$L AND %2$I < %6$L AND NOT (%7$s)
+            ORDER BY 1 DESC LIMIT 100)
         $query$, key, key.name, period, key.default_partition, uuidx_internal.bound_at(key, since),
         uuidx_internal.bound_at(key, clock_timestamp()), uuidx_internal.sql_is_old_key(key)));
 END
