@@ -214,7 +214,8 @@ def old_rows(server):
         create, add = SCHEMA.split("SELECT")
         conn.execute(
             f"""{create}
-            INSERT INTO invoices VALUES (1, 0, 1, true, 7), (2, 1, 1, true, 7), (3, 1, 1, true, NULL);
+            INSERT INTO invoices
+                VALUES (1, 0, 1, true, 7), (2, 1, 1, true, 7), (3, 1, 1, true, NULL);
             SELECT {add}
             INSERT INTO invoices SELECT g, g % 2, 1, g < 8 FROM generate_series(4, 9) AS g;
             DELETE FROM invoices WHERE number = 11"""

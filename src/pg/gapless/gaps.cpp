@@ -48,7 +48,7 @@ public:
             arguments = lappend(arguments, makeConst(TEXTOID, -1, 0, -1, name, false, false));
             arguments = lappend(arguments, column);
         }
-        fmgr_info(F_JSONB_BUILD_OBJECT_ANY, &function_);
+        fmgr_info(arguments ? F_JSONB_BUILD_OBJECT_ANY : F_JSONB_BUILD_OBJECT_, &function_);
         function_.fn_expr = reinterpret_cast<Node *>(makeFuncExpr(
             function_.fn_oid, JSONBOID, arguments, InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
         InitFunctionCallInfoData(*call_, &function_, short(list_length(arguments)), InvalidOid,
