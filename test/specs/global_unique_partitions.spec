@@ -19,6 +19,8 @@ step attach { ALTER TABLE t ATTACH PARTITION t3 FOR VALUES IN (3); }
 step create { CREATE TABLE t4 AS SELECT 3 AS id, 4 AS part; }
 step attach_new { ALTER TABLE t ATTACH PARTITION t4 FOR VALUES IN (4); }
 step detach { ALTER TABLE t DETACH PARTITION t3; }
+step delete_3 { DELETE FROM t WHERE id = 3; }
+step empty_registry { TRUNCATE t_id_registry; }
 step truncate { TRUNCATE t1; }
 step disable { ALTER TABLE t1 DISABLE TRIGGER USER; }
 step sneak { INSERT INTO t1 VALUES (1, 1); }
@@ -35,6 +37,8 @@ step w_insert_3 { INSERT INTO t2 VALUES (3, 2); }
 step w_disable { ALTER TABLE t DISABLE TRIGGER ALL; }
 step w_enable { ALTER TABLE t ENABLE TRIGGER ALL; }
 step w_commit { COMMIT; }
+step w_fetch { SELECT (SELECT array_agg(part) FROM t WHERE id = 3) AS by_where,
+    (SELECT array_agg(part) FROM uuidx_fetch(NULL::t, 'id', 3)) AS by_fetch; }
 step rows { SELECT * FROM t ORDER BY id, part; }
 
 # Adding the guard waits for writers and sees what they wrote, whatever its snapshot.
@@ -58,3 +62,8 @@ permutation guard w_delete_1 begin disable sneak enable w_insert_1 commit rows
 # The id is free once TRUNCATE commits.
 permutation guard begin truncate w_insert_1 commit rows
 permutation guard begin truncate w_insert_1 rollback rows
+
+# Old snapshots see today's partitions, and uuidx_fetch agrees with WHERE.
+permutation guard w_snapshot attach w_fetch w_commit
+permutation attach w_snapshot delete_3 guard w_fetch w_commit
+permutation guard attach w_snapshot delete_3 empty_registry w_fetch w_commit

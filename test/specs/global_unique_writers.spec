@@ -2,7 +2,7 @@
 
 setup
 {
-    CREATE TABLE t (id int, part int, note text) PARTITION BY LIST (part);
+    CREATE TABLE t (id int, part int, note text, UNIQUE (id, part)) PARTITION BY LIST (part);
     CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
     CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);
     CREATE TABLE t3 PARTITION OF t FOR VALUES IN (3);
@@ -17,6 +17,7 @@ session a
 setup { BEGIN; }
 step a_insert_new { INSERT INTO t VALUES (3, 1); }
 step a_insert_stale { INSERT INTO t VALUES (2, 1); }
+step a_insert_other { INSERT INTO t VALUES (4, 2); }
 step a_insert_live { INSERT INTO t VALUES (1, 3); }
 step a_delete { DELETE FROM t WHERE id = 1; }
 step a_delete_new { DELETE FROM t WHERE id = 3; }
@@ -34,6 +35,8 @@ step b_serializable { BEGIN ISOLATION LEVEL SERIALIZABLE; SELECT count(*) FROM t
 step b_insert_new { INSERT INTO t VALUES (3, 2); }
 step b_insert_stale { INSERT INTO t VALUES (2, 2); }
 step b_insert_live { INSERT INTO t VALUES (1, 2); }
+step b_insert_two { INSERT INTO t VALUES (3, 2), (4, 2); }
+step b_insert_live_and_new { INSERT INTO t VALUES (1, 2), (4, 2); }
 step b_move { UPDATE t SET part = 2 WHERE id = 1; }
 step b_purge { SELECT * FROM uuidx_verify_global_unique('t', 'id'); }
 step b_commit { COMMIT; }
@@ -58,6 +61,10 @@ permutation a_lock b_insert_live a_commit rows
 # The writer that is waited for goes on to claim the id, and must not be deadlocked.
 permutation a_delete b_insert_live a_insert_live a_commit rows
 permutation a_touch b_insert_live a_move a_commit rows
+
+# A writer that waits for one id has not taken the ids of its later rows.
+permutation a_insert_new b_insert_two a_insert_other a_commit rows
+permutation a_delete b_insert_live_and_new a_insert_other a_commit rows
 
 # An old snapshot neither hides a duplicate nor shows one that is gone.
 permutation b_repeatable a_insert_new a_commit b_insert_new b_commit rows

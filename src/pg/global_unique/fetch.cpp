@@ -29,6 +29,7 @@ namespace uuidx::guards {
 // What DDL has done to a guard lately.
 struct History {
     uint64 generation;    // as of which this holds
+    TransactionId oldest; // for snapshots that have no lower xmin
     bool sees_all_writes; // whether the triggers of all partitions are enabled
     List *writers;        // the recent transactions that have changed it
 };
@@ -70,7 +71,7 @@ Value convert(Value value, Oid type) {
 // Reads the catalog rows that DDL writes when it brings rows under the guard or refills its
 // registry.
 const History *read_history(const Guard &guard) {
-    History history{guard_generation(), true, NIL};
+    History history{guard_generation(), TransactionXmin, true, NIL};
     const auto add = [&](TransactionId xid) {
         if (!TransactionIdPrecedes(xid, TransactionXmin))
             history.writers = list_append_unique_oid(history.writers, xid);
@@ -104,7 +105,8 @@ const History *read_history(const Guard &guard) {
 // older snapshots: they see the partitions of today, but the claims of their own time.
 bool claims_suffice(const Guard &guard, Snapshot snapshot) {
     const History *&history = key_of(guard).history;
-    if (!history || history->generation != guard_generation()) {
+    if (!history || history->generation != guard_generation() ||
+        TransactionIdPrecedes(snapshot->xmin, history->oldest)) {
         const History *fresh = read_history(guard);
         if (history) {
             list_free(history->writers);

@@ -138,11 +138,14 @@ Verdict judge(const Ledger &registry, Note *note, Claimant claimant) {
     const Oid right = note->may_share && claimed != leaf ? place::anywhere : leaf;
     if (right == claimed && (claimant == Claimant::checker || note->has_written))
         return Verdict::done;
-    if (!registry.replace({note->stored, nullptr}, note->claim, ObjectIdGetDatum(right)))
+    // On the SQL path, another writer may have taken the claim since we looked, unnoticed. So there
+    // the first write only locks the claim, for a second look.
+    const bool only_locks = uses_sql() && !note->has_written;
+    if (!registry.replace({note->stored, nullptr}, note->claim,
+                          ObjectIdGetDatum(only_locks ? claimed : right)))
         return Verdict::look_again;
     note->has_written = true;
-    // On the SQL path, another writer may have taken the claim since we looked, unnoticed.
-    return uses_sql() ? Verdict::look_again : Verdict::done;
+    return only_locks ? Verdict::look_again : Verdict::done;
 }
 
 } // namespace

@@ -7,9 +7,13 @@
 #include "pg/owner.hpp"
 
 extern "C" {
+#include "access/subtrans.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "storage/lmgr.h"
+#include "storage/proc.h"
+#include "storage/procarray.h"
+#include "utils/array.h"
 #include "utils/typcache.h"
 }
 
@@ -134,16 +138,47 @@ void find_rows(const Selection &selection, Values wanted, Snapshot snapshot, Row
     reader.close();
 }
 
+bool waits_for_us(TransactionId xid) {
+    const int pid = BackendXidGetPid(SubTransGetTopmostTransaction(xid));
+    const PGPROC *process = BackendPidGetProc(pid);
+    if (!process || !process->waitLock)
+        return false;
+    ArrayType *blockers =
+        DatumGetArrayTypeP(DirectFunctionCall1(pg_blocking_pids, Int32GetDatum(pid)));
+    const std::span pids(reinterpret_cast<int32 *>(ARR_DATA_PTR(blockers)),
+                         ArrayGetNItems(ARR_NDIM(blockers), ARR_DIMS(blockers)));
+    return std::find(pids.begin(), pids.end(), MyProcPid) != pids.end();
+}
+
+// Waits for the transaction that is changing a row, unless that turns out to wait for us.
+//
+// Our own row is in the table already. A transaction that has deleted a key and inserts it again
+// may run into that row in a unique index of the partition. It cannot end before we do, so its row
+// stays for as long as it matters. That is found out here at once, and not after deadlock_timeout.
+bool outwait(TransactionId changer, Relation leaf, ItemPointer address) {
+    constexpr long first_pause_us = 20, watch_us = 100'000;
+    for (long waited = 0; waited < watch_us && TransactionIdIsInProgress(changer);) {
+        if (waits_for_us(changer))
+            return false;
+        const long pause = first_pause_us + waited / 4;
+        pg_usleep(pause);
+        waited += pause;
+        CHECK_FOR_INTERRUPTS();
+    }
+    XactLockTableWait(changer, leaf, address, XLTW_InsertIndexUnique);
+    return true;
+}
+
 // Like a unique index, this takes no lock on the row and does not mind those who only hold one.
 bool is_settled(const Selection &selection, Values, ItemPointerData address) {
     Relation leaf = table_open(selection.leaf, NoLock);
     TupleTableSlot *slot = table_slot_create(leaf, nullptr);
     const std::optional<TransactionId> changer = find_changer(leaf, address, slot);
     ExecDropSingleTupleTableSlot(slot);
-    if (changer && TransactionIdIsValid(*changer))
-        XactLockTableWait(*changer, leaf, &address, XLTW_InsertIndexUnique);
+    const bool stays =
+        changer && (!TransactionIdIsValid(*changer) || !outwait(*changer, leaf, &address));
     table_close(leaf, NoLock);
-    return changer == InvalidTransactionId;
+    return stays;
 }
 
 bool lock_row(const Selection &selection, Values, ItemPointerData address) {

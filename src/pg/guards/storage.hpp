@@ -127,7 +127,8 @@ struct Selection {
     void find(Values wanted, Snapshot snapshot, Callback<void(const Row &)> visit) const;
 
     // Whether a row that find() has found at this address is there to stay. If a transaction is
-    // changing or deleting it, this waits for that transaction and returns false.
+    // changing or deleting it, this waits for that transaction and returns false, unless that
+    // transaction is waiting for ours.
     bool is_settled(Values wanted, ItemPointerData address) const;
 
     // Locks such a row as FOR KEY SHARE does. Returns false if it has been changed or deleted.
