@@ -1,5 +1,7 @@
 """What the regression tests of the guards cannot show: other storage, other platforms, memory."""
 
+import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import psycopg
@@ -25,26 +27,31 @@ def run_suites(server, db, tmp_path, files, specs):
             pytest.fail("\n".join([str(error), *map(Path.read_text, tmp_path.glob("*.diffs"))]))
 
 
-def test_same_results_without_the_direct_insert(server, db, tmp_path):
-    """A registry that is not known to be a heap is written through SQL alone."""
-    db.execute("CREATE ACCESS METHOD not_heap TYPE TABLE HANDLER heap_tableam_handler")
-    db.execute(f"ALTER DATABASE {db.info.dbname} SET default_table_access_method = not_heap")
-    files = [path.stem for path in sorted(ROOT.glob("sql/global_unique*.sql"))]
-    specs = [path.stem for path in sorted(ROOT.glob("test/specs/global_unique*.spec"))]
+def test_same_results_on_the_sql_path(server, db, tmp_path):
+    """The database has its event triggers, but its sessions take YugabyteDB's way to the rows."""
+    mimic_yugabyte(server, db.info.dbname)
+    files = [f"global_unique{topic}" for topic in ("", "_ddl", "_keys", "_claim", "_privileges")]
+    specs = [
+        "global_unique_partitions",
+        "global_unique_writers",
+        "global_unique_claim",
+        "guards_detach",
+    ]
     run_suites(server, db, tmp_path, files, specs)
 
 
-@pytest.mark.parametrize(("storage", "through_sql"), [("heap", False), ("not_heap", True)])
-def test_storage_decides_how_claims_are_inserted(db, storage, through_sql):
-    db.execute("CREATE ACCESS METHOD not_heap TYPE TABLE HANDLER heap_tableam_handler")
-    db.execute(f"SET default_table_access_method = {storage}; {SCHEMA}")
-    db.execute("ALTER TABLE customers_id_registry ADD CONSTRAINT tripwire CHECK (false)")
-    try:
-        add_customer(db, 1, "eu")
-    except psycopg.errors.CheckViolation:
-        assert through_sql
-    else:
-        assert not through_sql
+@pytest.mark.parametrize("through_sql", [False, True])
+def test_only_the_sql_path_needs_privileges(server, db, through_sql):
+    owner = f"{db.info.dbname}_owner"
+    db.execute(f"CREATE ROLE {owner}; GRANT CREATE ON SCHEMA public TO {owner}")
+    db.execute(
+        f"SET ROLE {owner}; {SCHEMA} RESET ROLE; REVOKE ALL ON customers_id_registry FROM {owner}"
+    )
+    if through_sql:
+        mimic_yugabyte(server, db.info.dbname)
+    refusal = pytest.raises(psycopg.errors.InsufficientPrivilege) if through_sql else nullcontext()
+    with server.connect(db.info.dbname) as conn, refusal:
+        add_customer(conn, 1, "eu")
 
 
 def test_ddl_without_guards_does_not_load_the_library(server, db):
@@ -63,26 +70,130 @@ def test_ddl_without_guards_does_not_load_the_library(server, db):
         assert "uuidx.so" in maps.read_text()
 
 
-def test_large_statement_stays_within_a_few_work_mem(server, db):
-    """The second index sends the ids by way of a file. Kept in memory, they would take 30 MB."""
-    db.execute(SCHEMA)
-    db.execute("SET work_mem = '1MB'")
+MEMORY = "SELECT sum(total_bytes) FROM pg_backend_memory_contexts"
+
+
+def peak_kb(conn):
+    """The most memory that the session has had, shared buffers included."""
+    status = Path(f"/proc/{conn.info.backend_pid}/status").read_text()
+    return int(re.findall(r"VmHWM:\s*(\d+)", status)[0])
+
+
+def fill_customers(rows, key="md5(g::text)::uuid"):
+    return f"INSERT INTO customers SELECT {key}, 'eu' FROM (SELECT generate_series(1, {rows}) g) s"
+
+
+@pytest.fixture
+def lean(new_server):
+    """A session with little shared memory to count."""
+    with new_server({"shared_buffers": "1MB", "wal_buffers": "64kB"}).create_database(
+        "lean"
+    ) as conn:
+        conn.execute(SCHEMA + "SET work_mem = '1MB'; SET maintenance_work_mem = '1MB'")
+        yield conn
+
+
+def test_large_statement_stays_within_a_few_work_mem(lean):
+    """Without an index, ids that have claims wait in a file. In memory they would take 30 MB."""
+    lean.execute(fill_customers(150_000, "lpad(g::text, 32, '0')::uuid"))
+    lean.execute("TRUNCATE customers")
+    before = peak_kb(lean)
+    lean.execute(fill_customers(150_000, "lpad(g::text, 32, '0')::uuid").replace("'eu'", "'us'"))
+    assert peak_kb(lean) - before < 10 * 1024
+
+
+def test_adding_to_equal_ids_stays_within_maintenance_work_mem(lean):
+    lean.execute("SELECT uuidx_drop_global_unique('customers', 'id')")
+    lean.execute(fill_customers(300_000, "md5('same')::uuid"))
+    before = peak_kb(lean)
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        lean.execute("SELECT uuidx_add_global_unique('customers', 'id')")
+    assert peak_kb(lean) - before < 4 * 1024
+
+
+def test_guards_that_come_and_go_leave_no_memory(db):
+    def churn(times):
+        for _ in range(times):
+            db.execute(SCHEMA)
+            add_customer(db, 1, "eu")
+            add_invoice(db, 1)
+            db.execute("TABLE uuidx_internal.guards; DROP TABLE customers, invoices")
+        return value(
+            db,
+            "SELECT sum(used_bytes) FROM pg_backend_memory_contexts WHERE name ~ '^(uuidx|SPI|Cached)'",
+        )
+
+    assert churn(10) >= churn(20)
+
+
+def test_fetching_and_claiming_keep_no_memory_for_each_row(db):
+    db.execute(SCHEMA + ROWS + "CREATE INDEX ON customers (id)")
+
+    def memory_after(calls):
+        last = f"CASE WHEN g = {calls} THEN ({MEMORY} WHERE g > 0) END"
+        key = "md5((g % 900 + 1)::text)"
+        return value(
+            db,
+            f"""SELECT max({last}) FROM (SELECT generate_series(1, {calls}) AS g) AS series,
+                uuidx_fetch(NULL::customers, 'id', {key}) WHERE NOT uuidx_claim(NULL::customers, 'id', {key})""".replace(
+                "%", "%%"
+            ),
+        )
+
+    assert memory_after(1000) + 2**20 > memory_after(20_000)
+
+
+def test_error_while_spilling_notes_is_caught(db):
+    db.execute(SCHEMA + fill_customers(30_000) + "; DELETE FROM customers")
+    db.execute("SET work_mem = '64kB'; SET temp_file_limit = '100kB'")
     db.execute(
-        """CREATE FUNCTION memory() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-            RAISE NOTICE '%', (SELECT sum(total_bytes) FROM pg_backend_memory_contexts);
-            RETURN NULL;
-        END $$;
-        CREATE TRIGGER memory AFTER INSERT ON customers_id_registry EXECUTE FUNCTION memory();
-        CREATE INDEX ON customers_id_registry (uuidx_partition)"""
+        f"""DO $$ BEGIN
+            {fill_customers(30_000)};
+            RAISE 'the notes did not spill';
+        EXCEPTION WHEN configuration_limit_exceeded THEN
+        END $$"""
     )
-    readings = []
-    db.add_notice_handler(lambda notice: readings.append(int(notice.message_primary)))
-    add_customer(db, 0, "eu")
+    add_customer(db, 1, "us")
+    assert value(db, "SELECT count(*) FROM customers") == 1
+
+
+def test_dump_has_no_trace_of_deleted_values(server, db):
     db.execute(
-        "INSERT INTO customers SELECT uuid_v7(), 'eu' FROM (SELECT generate_series(1, 5e5)) g"
+        """CREATE TABLE users (email text, phone numeric, home text) PARTITION BY LIST (home);
+        CREATE TABLE users_1 PARTITION OF users FOR VALUES IN ('kept');
+        CREATE TABLE users_2 PARTITION OF users DEFAULT;
+        SELECT uuidx_add_global_unique('users', 'email'), uuidx_add_global_unique('users', 'phone');
+        INSERT INTO users VALUES ('ada@example.com', 5550100, 'kept'),
+            ('grace@example.com', 5550199, 'arlington');
+        DELETE FROM users_1;
+        DROP TABLE users_2"""
     )
-    assert len(readings) > 100
-    assert max(readings) - readings[0] < 4 * 2**20
+    assert value(db, "SELECT count(*) FROM users_email_registry") == 2
+    dump = server.run("pg_dump", server.conninfo(db.info.dbname))
+    assert re.findall("example|55501|arlington", dump) == []
+
+
+def test_ddl_on_other_tables_reads_no_more_with_more_guards(db):
+    def catalog_rows_read():
+        with db.transaction(force_rollback=True):
+            read = """SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_sys_tables"""
+            before = value(db, read)
+            db.execute(
+                """CREATE TABLE other (id int); ALTER TABLE other ADD COLUMN note text;
+                CREATE INDEX ON other (id); REVOKE ALL ON other FROM PUBLIC; DROP TABLE other"""
+            )
+            return value(db, read) - before
+
+    def add_guards(numbers):
+        for n in numbers:
+            db.execute(
+                f"CREATE TABLE t{n} (id int) PARTITION BY LIST (id); SELECT uuidx_add_global_unique('t{n}', 'id')"
+            )
+        db.execute("CREATE TABLE first_ddl (); DROP TABLE first_ddl")
+        return min(catalog_rows_read() for _ in range(10))
+
+    with_one = add_guards(range(1))
+    assert add_guards(range(1, 60)) <= with_one + 10
 
 
 def test_extension_in_a_schema_off_the_path(db):

@@ -1,15 +1,18 @@
 """Writers, partition DDL and purges at random, on so few ids that they meet all the time."""
 
+import itertools
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
+from threading import Event
 
 import pytest
 from psycopg import errors
 
 from guards import verify
-from pgserver import column, value
+from pgserver import column, value, wait_for
+from yugabyte import mimic_yugabyte
 
 ROUNDS = 250
 LEVELS = ["READ COMMITTED"] * 4 + ["REPEATABLE READ", "SERIALIZABLE"]
@@ -81,12 +84,8 @@ def change_partitions(conn, rng):
         return "altered"
 
 
-def purge(conn, rng):
-    with suppress(*CONTENTION):
-        _, repaired, purged = verify(conn, "t")
-        return "repaired" if repaired else "purged" if purged else None
-
-
+# A bigint's hash is that of its two halves XORed, so these keys have only five hashes.
+SHARED_HASH = "int8range((id::bigint << 32) + (id # (id % 5)), NULL)"
 DUPLICATES = "SELECT id FROM t GROUP BY id HAVING count(*) > 1"
 
 
@@ -98,22 +97,40 @@ def look(conn, rng):
     conn.execute("SELECT pg_sleep(0.004)")
 
 
-@pytest.mark.parametrize(("seed", "storage"), [(1, "heap"), (2, "not_heap")])
-def test_global_unique(server, db, seed, storage):
+@pytest.mark.parametrize(
+    ("key", "index", "through_sql"),
+    [
+        ("int", True, False),
+        ("int", False, False),
+        ("shared hash", True, False),
+        ("int", True, True),
+    ],
+)
+def test_global_unique(server, db, key, index, through_sql):
     db.execute("CREATE TABLE t (id int, part int) PARTITION BY LIST (part)")
     for part in range(4):
         db.execute(f"CREATE TABLE t{part} PARTITION OF t FOR VALUES IN ({part})")
-    db.execute(
-        f"""CREATE ACCESS METHOD not_heap TYPE TABLE HANDLER heap_tableam_handler;
-        SET default_table_access_method = {storage};
-        SELECT uuidx_add_global_unique('t', 'id')"""
-    )
+    if index:
+        db.execute(f"CREATE INDEX t_key ON t ({'id' if key == 'int' else SHARED_HASH})")
+    target = "'t_key'" if index else "'t', 'id'"
+    db.execute(f"SELECT uuidx_add_global_unique({target})")
+    if through_sql:
+        mimic_yugabyte(server, db.info.dbname)
+
+    def verify_key(conn):
+        return conn.execute(f"SELECT * FROM uuidx_verify_global_unique({target})").fetchone()
+
+    def purge(conn, rng):
+        with suppress(*CONTENTION):
+            _, repaired, purged = verify_key(conn)
+            return "repaired" if repaired else "purged" if purged else None
+
     # A row for a detached partition violates the partition constraint.
     writer = transaction(write, errors.UniqueViolation, errors.CheckViolation)
-    seen = run_together(server, db, seed, writer, writer, writer, change_partitions, purge, look)
+    seen = run_together(server, db, 1, writer, writer, writer, change_partitions, purge, look)
 
     assert column(db, DUPLICATES) == []
-    assert verify(db, "t")[1] == seen["repaired"] == 0
+    assert verify_key(db)[1] == seen["repaired"] == 0
     assert all(seen[event] for event in ("committed", errors.UniqueViolation, "altered", "purged"))
 
 
@@ -167,6 +184,160 @@ def test_writers_racing_for_new_ids(server, db):
     seen = run_together(server, db, 3, racer, racer, racer)
     assert column(db, DUPLICATES) == []
     assert verify(db, "t") == (100 * seen["won"], 0, 0)
+    assert seen["lost"] > 0
+
+
+SHOP = """
+CREATE TABLE t (id int, part int, hits int DEFAULT 1, PRIMARY KEY (id, part)) PARTITION BY LIST (part);
+CREATE TABLE t0 PARTITION OF t FOR VALUES IN (0);
+CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
+CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);
+"""
+GUARD = "SELECT uuidx_add_global_unique('t', 'id')"
+
+
+def test_deleting_and_inserting_one_id_does_not_deadlock(server, db):
+    db.execute(SHOP + GUARD)
+
+    def replace(conn, rng):
+        # A deadlock would still be an error, but the guard must have the time to see it coming.
+        conn.execute("SET deadlock_timeout = '5s'")
+        try:
+            conn.execute(
+                f"DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (1, {rng.randrange(3)})"
+            )
+        except errors.UniqueViolation:
+            return "lost"
+        return "won"
+
+    seen = run_together(server, db, 6, *[replace] * 8)
+    assert seen["won"] > ROUNDS / 2
+    assert seen["lost"] > 0
+    assert value(db, "SELECT count(*) FROM t") == 1
+
+
+def test_retried_inserts_are_stored_once(server, db):
+    db.execute(SHOP + GUARD)
+
+    def sender(number):
+        ids = itertools.count()
+
+        def send(conn, rng):
+            key = next(ids)
+            sql = "INSERT INTO t SELECT %s, %s WHERE uuidx_claim(NULL::t, 'id', %s)"
+            return number if conn.execute(sql, (key, rng.randrange(3), key)).rowcount else "skipped"
+
+        return send
+
+    seen = run_together(server, db, 7, *map(sender, range(16)))
+    assert seen.pop("skipped") == 15 * ROUNDS
+    assert len(seen) > 1
+    assert column(db, "SELECT id FROM t ORDER BY 1") == list(range(ROUNDS))
+
+
+def test_upserts_lose_no_update(server, db):
+    db.execute(SHOP + GUARD)
+
+    def upsert(conn, rng):
+        key, part = rng.randrange(10), rng.randrange(3)
+        with conn.transaction():
+            if value(conn, "SELECT uuidx_claim(NULL::t, 'id', %s)", key):
+                conn.execute("INSERT INTO t VALUES (%s, %s)", (key, part))
+            else:
+                conn.execute("UPDATE t SET part = %s, hits = hits + 1 WHERE id = %s", (part, key))
+
+    run_together(server, db, 8, *[upsert] * 4)
+    assert db.execute("SELECT count(*), sum(hits) FROM t").fetchone() == (10, 4 * ROUNDS)
+
+
+@contextmanager
+def writers(server, db, rows):
+    """Runs writers of legal statements, each on ids of its own. Yields a count of their commits."""
+    commits, stop = [0], Event()
+
+    def loop(number):
+        rng = random.Random(number)
+        with server.connect(db.info.dbname) as conn:
+            for new in itertools.count(rows + number + 2, 2):
+                if stop.is_set():
+                    return
+                old, part = rng.randrange(number, rows, 2), rng.randrange(3)
+                conn.execute(
+                    rng.choice(
+                        [
+                            f"INSERT INTO t VALUES ({new}, {part})",
+                            f"UPDATE t SET part = {part}, hits = hits + 1 WHERE id = {old}",
+                            f"DELETE FROM t WHERE id = {old}; INSERT INTO t VALUES ({old}, {part})",
+                        ]
+                    )
+                )
+                commits[0] += 1
+
+    with ThreadPoolExecutor(2) as pool:
+        running = [pool.submit(loop, number) for number in range(2)]
+        try:
+            wait_for(lambda: commits[0], "the writers")
+            yield lambda: commits[0]
+        finally:
+            stop.set()
+        for writer in running:
+            writer.result()
+
+
+def fill(db, rows):
+    db.execute(f"INSERT INTO t SELECT g, g % 3 FROM generate_series(0, {rows - 1}) AS g")
+
+
+def test_reindexing_concurrently_beside_writers(server, db):
+    db.execute(SHOP + GUARD)
+    fill(db, 1000)
+    with writers(server, db, 1000) as commits:
+        before = commits()
+        for _ in range(10):
+            db.execute("REINDEX SCHEMA CONCURRENTLY public")
+        assert commits() > before + 10
+    assert verify(db, "t")[1] == 0
+
+
+def test_adding_concurrently_beside_writers(server, db):
+    db.execute(SHOP)
+    fill(db, 100_000)
+    progress = "SELECT max(partitions_total) FROM pg_stat_progress_create_index WHERE relid = 't'::regclass"
+    with (
+        writers(server, db, 100_000) as commits,
+        server.connect(db.info.dbname) as adder,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        adding = pool.submit(adder.execute, "CALL uuidx_add_global_unique_concurrently('t', 'id')")
+        wait_for(lambda: adding.done() or value(db, progress) == 3, "a report of progress")
+        assert not adding.done()
+        before = commits()
+        adding.result()
+        assert commits() > before + 10
+    assert verify(db, "t")[:2] == (value(db, "SELECT count(*) FROM t"), 0)
+
+
+def test_adding_concurrently_lets_writers_past_a_long_transaction_and_can_be_cancelled(server, db):
+    db.execute(SHOP)
+    fill(db, 10)
+    add = "CALL uuidx_add_global_unique_concurrently('t', 'id')"
+    with (
+        server.connect(db.info.dbname) as slow,
+        server.connect(db.info.dbname) as adder,
+        ThreadPoolExecutor(1) as pool,
+    ):
+        with slow.transaction():
+            slow.execute("INSERT INTO t VALUES (100, 0)")
+            adding = pool.submit(adder.execute, add)
+            waiting = "SELECT count(*) FROM pg_locks WHERE pid = %s AND NOT granted"
+            wait_for(lambda: value(db, waiting, adder.info.backend_pid), "the call to wait")
+            db.execute("SET statement_timeout = '10s'; INSERT INTO t VALUES (101, 0)")
+            adder.cancel()
+            with pytest.raises(errors.QueryCanceled):
+                adding.result()
+        assert column(db, "SELECT state FROM uuidx_internal.guards") == []
+        adder.execute(add)
+    assert verify(db, "t") == (12, 0, 0)
 
 
 def test_gapless(server, db):
