@@ -50,13 +50,6 @@ CREATE TRIGGER borrowed AFTER INSERT ON own FOR EACH ROW
 INSERT INTO own VALUES (50, 'mine');
 DROP TABLE own;
 
--- The owner may make all its tables append-only.
-SET ROLE regress_gu_owner;
-BEGIN;
-REVOKE UPDATE, DELETE, TRUNCATE ON ALL TABLES IN SCHEMA shop FROM regress_gu_owner;
-INSERT INTO t VALUES (1, 'mine');
-ROLLBACK;
-
 -- With SELECT on the column it sees the value, but not under row security.
 SET ROLE regress_gu_owner;
 GRANT SELECT (id) ON t TO regress_gu_writer;

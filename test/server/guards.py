@@ -53,7 +53,7 @@ def check_invoices(conn, after_deleted_last=11):
     assert add_invoice(conn, 0) == 11
     assert add_invoice(conn, 1) == after_deleted_last
     with pytest.raises(psycopg.errors.GeneratedAlways):
-        conn.execute("INSERT INTO invoices VALUES (1, 5)")
+        conn.execute("INSERT INTO invoices VALUES (1, 4)")
 
 
 def check_drop(conn):

@@ -184,6 +184,7 @@ using namespace uuidx;
 using namespace uuidx::guards;
 
 SQL_FUNCTION(uuidx_add_global_unique_concurrently) {
+[[maybe_unused]] const Target target = target_of(fcinfo);
     if (uses_sql())
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("a guard cannot be added concurrently on YugabyteDB"));
@@ -194,7 +195,7 @@ SQL_FUNCTION(uuidx_add_global_unique_concurrently) {
             errmsg("uuidx_add_global_unique_concurrently cannot run inside a transaction block"));
 #ifndef UUIDX_YUGABYTE
     SPI_connect_ext(SPI_OPT_NONATOMIC);
-    add_concurrently(target_of(fcinfo));
+    add_concurrently(target);
     SPI_finish();
 #endif
     PG_RETURN_VOID();

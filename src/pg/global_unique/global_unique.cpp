@@ -7,7 +7,7 @@
 
 extern "C" {
 #include "catalog/index.h"
-#include "catalog/pg_am.h"
+
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
 #include "funcapi.h"
@@ -127,7 +127,7 @@ List *column_subjects(const Target &target) {
 
 // Why a guard cannot take its key from the index, or null.
 const char *find_obstacle(Relation index, List *columns) {
-    if (index->rd_rel->relam != BTREE_AM_OID && !uses_sql())
+    if (!is_btree(index->rd_rel->relam))
         return "It is not a B-tree index.";
     if (!index->rd_index->indisvalid)
         return "It is not valid yet.";

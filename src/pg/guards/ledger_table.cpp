@@ -8,7 +8,7 @@
 extern "C" {
 #include "access/xact.h"
 #include "catalog/dependency.h"
-#include "catalog/pg_am.h"
+
 #include "catalog/pg_index.h"
 #include "commands/defrem.h"
 #include "utils/ruleutils.h"
@@ -38,8 +38,7 @@ List *mentioned_by(Oid constraint, Oid relation) {
 // Whether the index is one that the direct path can keep up without running anyone's code.
 bool is_plain(HeapTuple tuple, const FormData_pg_index &index) {
     HeapTuple relation = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(index.indexrelid));
-    return (!relation || uses_sql() ||
-            reinterpret_cast<Form_pg_class>(GETSTRUCT(relation))->relam == BTREE_AM_OID) &&
+    return (!relation || is_btree(reinterpret_cast<Form_pg_class>(GETSTRUCT(relation))->relam)) &&
            index.indimmediate && !index.indisexclusion &&
            heap_attisnull(tuple, Anum_pg_index_indexprs, nullptr) &&
            heap_attisnull(tuple, Anum_pg_index_indpred, nullptr);

@@ -9,6 +9,7 @@ extern "C" {
 #include "access/xlog.h"
 #include "catalog/pg_am.h"
 #include "catalog/pg_publication.h"
+#include "commands/defrem.h"
 #include "nodes/makefuncs.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
@@ -57,7 +58,7 @@ bool compares_alike(Relation index, int column, const Node *expression) {
 
 // The planner's rules for using an index.
 bool is_usable(Relation index, List *conditions) {
-    return index->rd_index->indisvalid && (uses_sql() || index->rd_rel->relam == BTREE_AM_OID) &&
+    return index->rd_index->indisvalid && is_btree(index->rd_rel->relam) &&
            (!index->rd_index->indcheckxmin ||
             TransactionIdPrecedes(HeapTupleHeaderGetXmin(index->rd_indextuple->t_data),
                                   TransactionXmin)) &&
@@ -112,6 +113,10 @@ bool choose_index(const Selection &selection) {
 
 bool uses_sql() {
     return yugabyte::running();
+}
+
+bool is_btree(Oid access_method) {
+    return access_method == BTREE_AM_OID || (uses_sql() && access_method == get_am_oid("lsm", true));
 }
 
 Snapshot push_latest_snapshot() {

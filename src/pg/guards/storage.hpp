@@ -16,6 +16,9 @@ namespace uuidx::guards {
 // Whether this server takes the SQL path.
 bool uses_sql();
 
+// Whether the access method is B-tree, or what YugabyteDB has in its place.
+bool is_btree(Oid access_method);
+
 // A reference to a callable, such as a lambda, that outlives it.
 template <typename Signature>
 class Callback;

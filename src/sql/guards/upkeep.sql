@@ -64,8 +64,10 @@ BEGIN
                                  'uuidx_internal.protect_ledger'::regproc)
         ) THEN
             IF TG_EVENT = 'sql_drop' THEN
-                PERFORM uuidx_internal.after_drop() FROM pg_event_trigger_dropped_objects()
-                WHERE object_type = 'trigger' AND address_names[3] = 'discard' LIMIT 1;
+                IF EXISTS (SELECT FROM pg_event_trigger_dropped_objects()
+                           WHERE object_type = 'trigger' AND address_names[3] = 'discard') THEN
+                    PERFORM uuidx_internal.after_drop();
+                END IF;
             END IF;
         ELSIF TG_EVENT = 'ddl_command_start' THEN
             PERFORM uuidx_internal.before_ddl();
