@@ -169,7 +169,7 @@ void add_concurrently(const Target &target) {
         LockRelationOid(registry, ShareUpdateExclusiveLock);
         run_between_writers([&] {
             LockRelationOid(registry, AccessExclusiveLock);
-            set_stamp(unfinished_guard(target, registry).ledger, Stamp::built);
+            set_stamp(unfinished_guard(target, registry).ledger);
         });
     });
     pgstat_progress_end_command();
@@ -184,7 +184,7 @@ using namespace uuidx;
 using namespace uuidx::guards;
 
 SQL_FUNCTION(uuidx_add_global_unique_concurrently) {
-[[maybe_unused]] const Target target = target_of(fcinfo);
+    [[maybe_unused]] const Target target = target_of(fcinfo);
     if (uses_sql())
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("a guard cannot be added concurrently on YugabyteDB"));

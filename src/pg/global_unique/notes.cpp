@@ -209,5 +209,5 @@ SQL_FUNCTION(uuidx_note_key) {
 SQL_FUNCTION(uuidx_global_unique) {
     trigger_data(fcinfo);
     claim_pending();
-    return PointerGetDatum(nullptr);
+    return Datum{0};
 }

@@ -129,7 +129,7 @@ SQL_FUNCTION(uuidx_protect_ledger) {
         data->tg_trigtuple && TRIGGER_FIRED_BY_INSERT(data->tg_event) &&
         (SessionReplicationRole == SESSION_REPLICATION_ROLE_REPLICA || caller_owns(ledger));
     if (!truncated && !offered)
-        return PointerGetDatum(nullptr);
+        return Datum{0};
 
     // A COPY calls this for each row.
     void *&cached = fcinfo->flinfo->fn_extra;
@@ -137,7 +137,7 @@ SQL_FUNCTION(uuidx_protect_ledger) {
         cached = const_cast<Guard *>(guard_served_by(ledger));
     const auto *guard = static_cast<const Guard *>(cached);
     if (!guard || (offered && !guard->kind->learn) || !(guard = begin_write(*guard)))
-        return PointerGetDatum(nullptr);
+        return Datum{0};
 
     if (offered) {
         guard->kind->learn(*guard, RelationGetDescr(data->tg_relation), data->tg_trigtuple);
@@ -147,5 +147,5 @@ SQL_FUNCTION(uuidx_protect_ledger) {
             guard->kind->forget(*guard);
         catch_up(*guard, leaves_of(guard->table), Cause::guard_built);
     }
-    return PointerGetDatum(nullptr);
+    return Datum{0};
 }

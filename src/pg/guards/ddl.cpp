@@ -101,8 +101,8 @@ bool adds_constraint(AlterTableType command) {
 // The parts of ALTER TABLE that check_ledger() would not notice, but that would garble the ledger
 // or keep its dump from being restored.
 bool harms_ledger(AlterTableType command) {
-    return command == AT_AlterColumnType || command == AT_AddColumn || command == AT_SetNotNull ||
-           adds_constraint(command) || command == AT_AddInherit;
+    return command == AT_AlterColumnType || command == AT_AddColumn || command == AT_DropColumn ||
+           command == AT_SetNotNull || adds_constraint(command) || command == AT_AddInherit;
 }
 
 void check_ledger_after_ddl(const Guard &guard, Node *statement) {

@@ -84,10 +84,10 @@ void check_guard(Guard *guard, List *triggers) {
 
     if (const char *problem = check_ledger(*guard, &guard->shape))
         return set_problem(guard, State::damaged, psprintf("Its %s %s.", kind.ledger, problem));
-    if (has_stamp(guard->ledger, Stamp::building))
+    if (is_marked_building(guard->ledger))
         return set_problem(guard, State::building,
                            "It is being added concurrently, or that has failed.");
-    if (kind.holds_oids && !has_stamp(guard->ledger, Stamp::built))
+    if (kind.holds_oids && !has_stamp(guard->ledger))
         return set_problem(guard, State::damaged,
                            psprintf("Its %s was filled in another database.", kind.ledger));
 }

@@ -18,11 +18,19 @@ extern "C" {
 namespace uuidx::guards {
 namespace {
 
-constexpr std::string_view stamp_prefix = "uuidx_stamp_";
+constexpr const char *building_mark = "uuidx_building";
 
-const char *stamp_name(Oid ledger, Stamp stamp) {
-    return psprintf("%s%s", stamp_prefix.data(),
-                    stamp == Stamp::building ? "building" : psprintf("%u", ledger));
+// YugabyteDB's backups keep dropped columns. There the stamp is a constraint named after the OID.
+const char *oid_stamp(Oid ledger) {
+    return psprintf("uuidx_stamp_%u", ledger);
+}
+
+bool has_constraint(Oid ledger, const char *name) {
+    return OidIsValid(get_relation_constraint_oid(ledger, name, true));
+}
+
+void alter_ledger(Oid ledger, const char *action) {
+    run_ddl(ledger, psprintf("ALTER TABLE %s %s", sql_name(ledger), action));
 }
 
 // The relations other than its own that a constraint mentions.
@@ -148,22 +156,34 @@ const char *check_ledger(const Guard &guard, LedgerShape *shape) {
     return fits ? nullptr : "does not have the columns that the guard needs";
 }
 
-bool has_stamp(Oid ledger, Stamp stamp) {
-    return OidIsValid(get_relation_constraint_oid(ledger, stamp_name(ledger, stamp), true));
+bool is_marked_building(Oid ledger) {
+    return has_constraint(ledger, building_mark);
 }
 
-void set_stamp(Oid ledger, Stamp stamp) {
-    if (has_stamp(ledger, stamp))
+void mark_building(Oid ledger) {
+    alter_ledger(ledger, psprintf("ADD CONSTRAINT %s CHECK (true)", building_mark));
+}
+
+bool has_stamp(Oid ledger) {
+    bool found = has_constraint(ledger, oid_stamp(ledger));
+#ifndef UUIDX_YUGABYTE
+    scan_catalog(AttributeRelationId, AttributeRelidNumIndexId,
+                 {{Anum_pg_attribute_attrelid, ledger}}, [&](HeapTuple tuple, TupleDesc) {
+                     found |= reinterpret_cast<Form_pg_attribute>(GETSTRUCT(tuple))->attisdropped;
+                 });
+#endif
+    return found;
+}
+
+void set_stamp(Oid ledger) {
+    if (is_marked_building(ledger))
+        alter_ledger(ledger, psprintf("DROP CONSTRAINT %s", building_mark));
+    if (has_stamp(ledger))
         return;
-    const char *old = nullptr;
-    scan_constraints(ledger, [&](HeapTuple, const FormData_pg_constraint &constraint) {
-        if (std::string_view(NameStr(constraint.conname)).starts_with(stamp_prefix))
-            old = quote_identifier(pstrdup(NameStr(constraint.conname)));
-    });
-    const char *name = stamp_name(ledger, stamp);
-    run_ddl(ledger, psprintf("ALTER TABLE %s %s", sql_name(ledger),
-                             old ? psprintf("RENAME CONSTRAINT %s TO %s", old, name)
-                                 : psprintf("ADD CONSTRAINT %s CHECK (true)", name)));
+    if (uses_sql())
+        return alter_ledger(ledger, psprintf("ADD CONSTRAINT %s CHECK (true)", oid_stamp(ledger)));
+    alter_ledger(ledger, "ADD COLUMN uuidx_stamp boolean");
+    alter_ledger(ledger, "DROP COLUMN uuidx_stamp");
 }
 
 // pg_repack passes over a table that has no primary key and no NOT NULL columns. On YugabyteDB, the
@@ -202,23 +222,22 @@ void create_ledger(const Guard &guard) {
     const char *name = quote_qualified_identifier(get_namespace_name(schema), own_name);
     run_ddl(guard.table,
             psprintf("CREATE TABLE %s (%s%s, "
-                     "CONSTRAINT %s CHECK (%s::regclass::oid <> %s::regclass::oid))",
+                     "CONSTRAINT %s CHECK (%s::regclass::oid <> %s::regclass::oid)) %s",
                      name, columns->data, sql_ledger_key(layout), quote_identifier(guard.label),
-                     quote_literal_cstr(sql_name(guard.table)), quote_literal_cstr(name)));
+                     quote_literal_cstr(sql_name(guard.table)), quote_literal_cstr(name),
+                     uses_sql() ? "" : "USING heap"));
 
     const Oid ledger = get_relname_relid(own_name, schema);
     // In a publication, SQL may not update a table that has no replica identity.
     if (uses_sql() && layout.key_has_nulls)
-        run_ddl(ledger, psprintf("ALTER TABLE %s REPLICA IDENTITY FULL", name));
+        alter_ledger(ledger, "REPLICA IDENTITY FULL");
     const char *action = psprintf("EXECUTE FUNCTION uuidx_internal.protect_ledger(%s)",
                                   quote_literal_cstr(guard.label));
     run_ddl(ledger, psprintf("CREATE TRIGGER discard BEFORE INSERT OR UPDATE OR DELETE ON %s "
                              "FOR EACH ROW %s",
                              name, action));
     run_ddl(ledger, psprintf("CREATE TRIGGER refill AFTER TRUNCATE ON %s %s", name, action));
-    run_ddl(ledger, psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER discard, "
-                             "ENABLE ALWAYS TRIGGER refill",
-                             name));
+    alter_ledger(ledger, "ENABLE ALWAYS TRIGGER discard, ENABLE ALWAYS TRIGGER refill");
     run_ddl(ledger,
             psprintf("COMMENT ON TABLE %s IS 'kept by uuidx for %s; other writes are discarded'",
                      name, guard.kind->noun));
@@ -230,9 +249,9 @@ void create_ledger(const Guard &guard) {
     follow_table(with_ledger);
 }
 
-// The ledger goes with the table, and the triggers go with the column or the index. The triggers
-// need the ledger's key, which keeps that from being dropped and has pg_dump restore it first.
-// YugabyteDB refuses to write its catalogs outside DDL.
+// The ledger goes with the table, and the triggers go with the column or the index. The defining
+// trigger needs the ledger's key, which keeps that from being dropped and has pg_dump restore it
+// first. YugabyteDB refuses to write its catalogs outside DDL.
 void link_guard(const Guard &guard) {
 #ifndef UUIDX_YUGABYTE
     const auto link = [](const ObjectAddress &object, const ObjectAddress &target,
@@ -251,7 +270,7 @@ void link_guard(const Guard &guard) {
         const ObjectAddress trigger{TriggerRelationId, row->oid, 0};
         link(trigger, subject, DEPENDENCY_AUTO);
         const ObjectAddress key{ConstraintRelationId, guard.shape.constraint, 0};
-        if (!depends_on(trigger, key, DEPENDENCY_NORMAL)) {
+        if (row->type == defining_type && !depends_on(trigger, key, DEPENDENCY_NORMAL)) {
             // It may have had another ledger.
             deleteDependencyRecordsForClass(TriggerRelationId, row->oid, ConstraintRelationId,
                                             DEPENDENCY_NORMAL);
@@ -265,13 +284,12 @@ void link_guard(const Guard &guard) {
 void follow_table(const Guard &guard) {
     const Form_pg_class table = class_row(guard.table), ledger = class_row(guard.ledger);
     if (ledger->relowner != table->relowner)
-        run_ddl(guard.ledger,
-                psprintf("ALTER TABLE %s OWNER TO %s", sql_name(guard.ledger),
-                         quote_identifier(GetUserNameFromId(table->relowner, false))));
+        alter_ledger(
+            guard.ledger,
+            psprintf("OWNER TO %s", quote_identifier(GetUserNameFromId(table->relowner, false))));
     // With no policies, row security hides the whole ledger from a role that has a blanket grant.
     if (table->relrowsecurity && !ledger->relrowsecurity)
-        run_ddl(guard.ledger,
-                psprintf("ALTER TABLE %s ENABLE ROW LEVEL SECURITY", sql_name(guard.ledger)));
+        alter_ledger(guard.ledger, "ENABLE ROW LEVEL SECURITY");
 }
 
 } // namespace uuidx::guards

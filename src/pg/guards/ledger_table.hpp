@@ -25,11 +25,14 @@ bool is_copy_of_ledger(Oid relation, const Guard &guard);
 // Fills in the shape, or returns what is wrong with the ledger, to follow the words "Its ledger".
 const char *check_ledger(const Guard &guard, LedgerShape *shape);
 
-// A stamp is the name of another CHECK constraint. Stamp::built has the ledger's own OID in it,
-// which pg_upgrade keeps and a restore changes.
-enum class Stamp { building, built };
-bool has_stamp(Oid ledger, Stamp stamp);
-void set_stamp(Oid ledger, Stamp stamp);
+// While a guard is being added concurrently, its ledger has a constraint that says so.
+bool is_marked_building(Oid ledger);
+void mark_building(Oid ledger);
+
+// The stamp says that the ledger was filled in this database. It is a dropped column, which
+// pg_upgrade keeps and a dump leaves out. Setting it ends the building.
+bool has_stamp(Oid ledger);
+void set_stamp(Oid ledger);
 
 void create_ledger(const Guard &guard);
 

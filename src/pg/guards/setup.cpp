@@ -273,7 +273,7 @@ const Guard &add_guard(const Kind &kind, Oid table, const char *form, List *subj
     guard.label = choose_label(guard);
     if (build == Build::at_once)
         return build_guard(guard);
-    set_stamp(make_parts(guard).ledger, Stamp::building);
+    mark_building(make_parts(guard).ledger);
     return reread(guard);
 }
 
@@ -289,7 +289,7 @@ const Guard &build_guard(const Guard &definition) {
         run_ddl(guard.ledger, psprintf("TRUNCATE %s", sql_name(guard.ledger)));
     catch_up(guard, leaves_of(guard.table), Cause::guard_built);
     if (guard.kind->holds_oids)
-        set_stamp(guard.ledger, Stamp::built);
+        set_stamp(guard.ledger);
     return reread(guard);
 }
 

@@ -116,7 +116,8 @@ bool uses_sql() {
 }
 
 bool is_btree(Oid access_method) {
-    return access_method == BTREE_AM_OID || (uses_sql() && access_method == get_am_oid("lsm", true));
+    return access_method == BTREE_AM_OID ||
+           (uses_sql() && access_method == get_am_oid("lsm", true));
 }
 
 Snapshot push_latest_snapshot() {
