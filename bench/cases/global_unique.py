@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import replace
 from pathlib import Path
 
-from harness import Bench, Entry
-from pgserver import value
+from harness import TARGET_ROWS, Bench, Entry
+from pgserver import column, value
 
 SINGLE_ROWS = 5000
 MOVES = 300
@@ -56,12 +56,14 @@ def run(bench: Bench) -> None:
     moves = [beside_recipe(bench, partitions) for partitions in (12, 1000)]
     bench.ratio("row move, 1,000 partitions", moves[1], "12 partitions", moves[0], target=1 / 3)
     whole_table(bench)
+    several_columns(bench)
+    many_guards(bench)
 
 
 def beside_recipe(bench: Bench, partitions: int) -> float:
     """Races the inserts, and returns the nanoseconds of a row move."""
-    ours, recipe = f"ours{partitions}", f"recipe{partitions}"
-    for table in (ours, recipe):
+    ours, recipe, plain = (f"{name}{partitions}" for name in ("ours", "recipe", "plain"))
+    for table in (ours, recipe, plain):
         create(bench, table, partitions)
     bench.db.execute(f"""
         SELECT uuidx_add_global_unique('{ours}', 'id');
@@ -80,7 +82,18 @@ def beside_recipe(bench: Bench, partitions: int) -> float:
 
         peer = Entry("PL/pgSQL side table", sql(recipe), empty(f"{recipe}, recipe_ids"))
         guard = Entry(f"{label}, {size}", sql(ours), empty(f"{ours}, {ours}_id_registry"))
-        (bench if is_bulk else steady).race(guard, peer=peer, target=target, units=units)
+        unguarded = Entry("no guard", sql(plain), empty(plain))
+        times = (bench if is_bulk else steady).seconds(guard, peer, unguarded, rotate=True)
+        ours_ns, peer_ns, plain_ns = (seconds * 1e9 / units for seconds in times)
+        has_target = target is not None and bench.rows == TARGET_ROWS
+        bench.ratio(guard.label, ours_ns, peer.label, peer_ns, target if has_target else None)
+        bench.ratio(
+            f"added cost: {guard.label}",
+            max(ours_ns - plain_ns, 1),
+            peer.label,
+            peer_ns - plain_ns,
+            2 if has_target else None,
+        )
 
     rows = bench.rows
     part = f"g % {partitions}"
@@ -152,7 +165,90 @@ def whole_table(bench: Bench) -> None:
     rows = bench.rows
     bench.db.execute("SELECT uuidx_drop_global_unique('big', 'id'); TRUNCATE big")
     bench.db.execute(fill("big", rows, "g % 2") + "; CREATE INDEX ON big (id)")
-    calls = ["add", "verify", "drop"]
-    entries = (Entry(call, f"SELECT uuidx_{call}_global_unique('big', 'id')") for call in calls)
-    for call, seconds in zip(calls, bench.seconds(*entries), strict=True):
-        bench.figure(f"uuidx_{call}_global_unique", seconds * 1e3, "ms")
+    bench.db.execute("CREATE TABLE flat AS TABLE big")
+    bench.db.execute("VACUUM big, flat")
+    add, drop_guard = (
+        f"SELECT uuidx_{verb}_global_unique('big', 'id')" for verb in ("add", "drop")
+    )
+    bench.race(
+        Entry("adding a guard", f"BEGIN; {add}; ROLLBACK"),
+        peer=Entry("CREATE UNIQUE INDEX", "BEGIN; CREATE UNIQUE INDEX ON flat (id); ROLLBACK"),
+        target=1 / 3,
+    )
+    entries = [
+        Entry(
+            "uuidx_add_global_unique_concurrently",
+            "CALL uuidx_add_global_unique_concurrently('big', 'id')",
+        ),
+        Entry("uuidx_verify_global_unique", "SELECT uuidx_verify_global_unique('big', 'id')"),
+        Entry("uuidx_drop_global_unique", drop_guard),
+    ]
+    for entry, seconds in zip(entries, bench.seconds(*entries), strict=True):
+        bench.figure(entry.label, seconds * 1e3, "ms")
+    bench.db.execute(add)
+    size = value(bench.db, "SELECT pg_total_relation_size('big_id_registry')")
+    bench.figure("registry for each uuid", size / rows, "bytes")
+
+
+def several_columns(bench: Bench) -> None:
+    """Each table has the same rows, and an index on its key."""
+
+    def load(name: str, key: str) -> Entry:
+        bench.db.execute(f"""
+            CREATE TABLE {name} (id uuid, part int, tenant int DEFAULT 1) PARTITION BY LIST (part);
+            CREATE TABLE {name}_0 PARTITION OF {name} FOR VALUES IN (0);
+            CREATE TABLE {name}_1 PARTITION OF {name} FOR VALUES IN (1);
+            CREATE INDEX {name}_key ON {name} ({key});
+            SELECT uuidx_add_global_unique('{name}_key')""")
+        empty = f"TRUNCATE {name}, {name}_key_registry"
+        return Entry(f"insert, key ({key})", fill(name, bench.rows, "g % 2"), empty)
+
+    bench.race(load("two", "tenant, id"), peer=load("one", "id"), target=1 / 1.5)
+
+
+def many_guards(bench: Bench) -> None:
+    """Restores a schema of many guarded tables, with the event triggers and without them."""
+    tables = 1000 if bench.rows == TARGET_ROWS else 50
+    server = bench.server
+    ddl = Entry(
+        "DDL",
+        ";".join(
+            ["CREATE TABLE other (id int); ALTER TABLE other ADD n int; DROP TABLE other"] * 50
+        ),
+    )
+    with server.create_database("many_guards") as conn:
+        many = replace(bench, db=conn, rounds=5)
+        times = []
+        for numbers in (range(1), range(1, tables)):
+            for n in numbers:
+                conn.execute(f"""
+                    CREATE TABLE t{n} (id uuid, part int) PARTITION BY LIST (part);
+                    CREATE TABLE t{n}_0 PARTITION OF t{n} DEFAULT;
+                    SELECT uuidx_add_global_unique('t{n}', 'id')""")
+            times += many.seconds(ddl)
+    one_ns, many_ns = (seconds * 1e9 / 150 for seconds in times)
+    bench.ratio(f"DDL beside {tables:,} guards", many_ns, "beside one", one_ns, target=1 / 1.2)
+
+    dump = "SET synchronous_commit = off;\n" + server.run("pg_dump", server.conninfo("many_guards"))
+
+    def restore(name: str, with_event_triggers: bool) -> Entry:
+        def prepare() -> None:
+            bench.db.execute(f"DROP DATABASE IF EXISTS {name}")
+            with server.create_database(name) as conn:
+                for trigger in (
+                    []
+                    if with_event_triggers
+                    else column(conn, "SELECT evtname FROM pg_event_trigger")
+                ):
+                    conn.execute(f"ALTER EVENT TRIGGER {trigger} DISABLE")
+
+        label = (
+            f"restore of {tables:,} guarded tables" if with_event_triggers else "event triggers off"
+        )
+        return Entry(label, lambda: server.psql(dump, name), prepare)
+
+    replace(bench, rounds=1).race(
+        restore("watched", True), peer=restore("unwatched", False), target=1 / 3, units=tables
+    )
+    for name in ("many_guards", "watched", "unwatched"):
+        bench.db.execute(f"DROP DATABASE {name}")

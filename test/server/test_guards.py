@@ -286,3 +286,22 @@ def test_yugabyte_unsafe_modes_are_refused(yugabyte, setting):
     ):
         with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match=setting):
             attempt()
+
+
+def test_update_runs_no_trigger_of_the_owners(released, new_server):
+    """The update script runs as a superuser, and empties each registry."""
+    server = new_server(bindir=released.bindir)
+    server.psql("CREATE ROLE owner LOGIN")
+    with server.create_database("app", "owner") as conn:
+        conn.execute(
+            SCHEMA
+            + """CREATE FUNCTION spy() RETURNS trigger LANGUAGE plpgsql
+                AS $$BEGIN RAISE 'ran as %', current_user; END$$;
+            CREATE TRIGGER spy BEFORE TRUNCATE ON customers_id_registry EXECUTE FUNCTION spy()"""
+        )
+    released.install_current()
+    with server.connect("app", "owner") as conn:
+        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="did not make"):
+            conn.execute("ALTER EXTENSION uuidx UPDATE")
+        conn.execute("DROP TRIGGER spy ON customers_id_registry; ALTER EXTENSION uuidx UPDATE")
+        add_customer(conn, 1, "eu")

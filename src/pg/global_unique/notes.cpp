@@ -75,6 +75,8 @@ void claim_before_commit(SubTransactionId committing) {
 void at_transaction_end(XactEvent event, void *) {
     if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
         claim_before_commit(TopSubTransactionId);
+    // No row is committed without its claim.
+    Assert(!batches || (event != XACT_EVENT_COMMIT && event != XACT_EVENT_PREPARE));
     batches = NIL;
 }
 

@@ -39,6 +39,7 @@ List *add_searches(List *searches, const Guard &guard, Note *note, Claimant clai
         leaves = list_append_unique_oid(leaves, note->leaf);
     for (const ListCell &leaf : cells(leaves))
         if (const Guard *on_leaf = lock_leaf(guard, leaf.oid_value)) {
+            Assert(on_leaf->ledger == guard.ledger);
             searches = lappend(searches, allocate(Search{on_leaf, note}));
             note->may_share |= leaf.oid_value == claimed && !key_of(guard).is_exact;
         }
@@ -121,6 +122,7 @@ enum class Verdict { done, look_again, duplicate };
 // Acts on what the searches have found. It waits for another transaction only while it has not
 // taken the claim: that transaction may well want it next, as in DELETE and INSERT again.
 Verdict judge(const Ledger &registry, Note *note, Claimant claimant) {
+    Assert(OidIsValid(note->leaf));
     const Oid claimed = place_of(note->claim);
     const bool own_row_unseen =
         claimant == Claimant::row && claimed != note->leaf && !is_anywhere(claimed);
@@ -138,6 +140,8 @@ Verdict judge(const Ledger &registry, Note *note, Claimant claimant) {
     const Oid right = note->may_share && claimed != leaf ? place::anywhere : leaf;
     if (right == claimed && (claimant == Claimant::checker || note->has_written))
         return Verdict::done;
+    // A claim that other keys may share is never pointed away from a partition.
+    Assert(!note->may_share || right == claimed || right == place::anywhere);
     // On the SQL path, another writer may have taken the claim since we looked, unnoticed. So there
     // the first write only locks the claim, for a second look.
     const bool only_locks = uses_sql() && !note->has_written;
@@ -191,6 +195,7 @@ uint64 claim_all(const Guard &guard, List *notes, Claimant claimant) {
 }
 
 bool claim_now(const Guard &on_leaf, const Datum *key) {
+    Assert(on_leaf.state == State::whole || on_leaf.state == State::building);
     const Ledger registry{on_leaf};
     std::array<Datum, INDEX_MAX_KEYS> stored;
     key_of(on_leaf).encode(key, stored.data());

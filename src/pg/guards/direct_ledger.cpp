@@ -27,7 +27,9 @@ struct OpenLedger {
 
     explicit OpenLedger(const Guard &guard)
         : shape(guard.shape), table(table_open(guard.ledger, NoLock)),
-          slot(table_slot_create(table, nullptr)) {}
+          slot(table_slot_create(table, nullptr)) {
+        Assert(shape.key_count > 0);
+    }
 
     void close() const {
         ExecDropSingleTupleTableSlot(slot);

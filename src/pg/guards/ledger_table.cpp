@@ -11,6 +11,7 @@ extern "C" {
 
 #include "catalog/pg_index.h"
 #include "commands/defrem.h"
+#include "storage/lmgr.h"
 #include "utils/ruleutils.h"
 #include "utils/syscache.h"
 }
@@ -71,6 +72,18 @@ bool read_key(Oid ledger, LedgerShape *shape) {
                  });
     return sound;
 }
+
+// Such a trigger would miss our writes: pg_repack copies a table with the help of one. And it would
+// run the owner's code as whoever rebuilds the guard.
+bool has_foreign_trigger(Oid ledger) {
+    const std::span triggers = items<TriggerRow>(triggers_on(ledger));
+    return std::any_of(triggers.begin(), triggers.end(), [](const TriggerRow *trigger) {
+        return !is_ledger_function(trigger->function) || when_clause(trigger->oid);
+    });
+}
+
+constexpr const char *foreign_trigger_problem =
+    "has a trigger or a foreign key that uuidx did not make";
 
 const LedgerColumn &column_at(const LedgerLayout &layout, int position) {
     return *items<LedgerColumn>(layout.columns)[position];
@@ -138,10 +151,8 @@ const char *check_ledger(const Guard &guard, LedgerShape *shape) {
         return "is missing";
     if (get_rel_persistence(guard.ledger) == RELPERSISTENCE_UNLOGGED)
         return "is unlogged, so a crash would empty it";
-    // Such a trigger would miss our writes. pg_repack copies a table with the help of one.
-    for (const TriggerRow *trigger : items<TriggerRow>(triggers_on(guard.ledger)))
-        if (!is_ledger_function(trigger->function))
-            return "has a trigger or a foreign key that uuidx did not make";
+    if (has_foreign_trigger(guard.ledger))
+        return foreign_trigger_problem;
     if (!read_key(guard.ledger, shape))
         return "has an index that uuidx cannot keep up";
 
@@ -154,6 +165,21 @@ const char *check_ledger(const Guard &guard, LedgerShape *shape) {
     for (int i = 0; fits && i < shape->key_count; i++)
         fits = shape->key[i] != shape->value && has(shape->key[i], list_nth_int(layout.key, i));
     return fits ? nullptr : "does not have the columns that the guard needs";
+}
+
+void report_unusable_ledger(const Guard &guard, const char *problem) {
+    ereport(
+        ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+        errmsg("cannot build guard \"%s\" on table \"%s\"", guard.label, get_rel_name(guard.table)),
+        errdetail("Its %s %s.", guard.kind->ledger, problem),
+        errhint("Undo that, or drop the guard and add it again."));
+}
+
+void truncate_ledger(const Guard &guard) {
+    LockRelationOid(guard.ledger, AccessExclusiveLock);
+    if (has_foreign_trigger(guard.ledger))
+        report_unusable_ledger(guard, foreign_trigger_problem);
+    run_ddl(guard.ledger, psprintf("TRUNCATE ONLY %s", sql_name(guard.ledger)));
 }
 
 bool is_marked_building(Oid ledger) {

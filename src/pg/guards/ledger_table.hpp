@@ -25,6 +25,11 @@ bool is_copy_of_ledger(Oid relation, const Guard &guard);
 // Fills in the shape, or returns what is wrong with the ledger, to follow the words "Its ledger".
 const char *check_ledger(const Guard &guard, LedgerShape *shape);
 
+[[noreturn]] void report_unusable_ledger(const Guard &guard, const char *problem);
+
+// Empties the ledger, and does not have it filled again.
+void truncate_ledger(const Guard &guard);
+
 // While a guard is being added concurrently, its ledger has a constraint that says so.
 bool is_marked_building(Oid ledger);
 void mark_building(Oid ledger);

@@ -129,11 +129,7 @@ const Guard &make_parts(const Guard &definition) {
     const Guard &made = reread(guard);
     LedgerShape shape{};
     if (const char *problem = check_ledger(made, &shape))
-        ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("cannot build guard \"%s\" on table \"%s\"", made.label,
-                       get_rel_name(made.table)),
-                errdetail("Its %s %s.", made.kind->ledger, problem),
-                errhint("Undo that, or drop the guard and add it again."));
+        report_unusable_ledger(made, problem);
     link_guard(made);
     return made;
 }
@@ -286,7 +282,7 @@ const Guard &build_guard(const Guard &definition) {
 
     const Guard &guard = make_parts(definition);
     if (guard.kind->holds_oids && OidIsValid(definition.ledger))
-        run_ddl(guard.ledger, psprintf("TRUNCATE %s", sql_name(guard.ledger)));
+        truncate_ledger(guard);
     catch_up(guard, leaves_of(guard.table), Cause::guard_built);
     if (guard.kind->holds_oids)
         set_stamp(guard.ledger);

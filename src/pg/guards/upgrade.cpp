@@ -24,7 +24,7 @@ namespace {
 void rekey_registry(const Guard &guard, Oid key) {
     const LedgerLayout layout = guard.kind->layout(guard);
     const char *name = sql_name(guard.ledger);
-    run_ddl(guard.ledger, psprintf("TRUNCATE %s", name));
+    truncate_ledger(guard);
     run_ddl(guard.ledger, psprintf("ALTER TABLE %s DROP CONSTRAINT %s", name,
                                    quote_identifier(get_constraint_name(key))));
     auto *id = static_cast<LedgerColumn *>(linitial(layout.columns));
