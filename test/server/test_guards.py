@@ -32,7 +32,7 @@ def test_same_results_on_the_sql_path(server, db, tmp_path):
     mimic_yugabyte(server, db.info.dbname)
     files = [f"global_unique{topic}" for topic in ("", "_ddl", "_keys", "_claim", "_privileges")]
     # Not global_unique_writers: on this path a writer also waits for a row that is only locked.
-    specs = ["global_unique_partitions", "global_unique_claim", "guards_detach"]
+    specs = ["global_unique_partitions", "global_unique_claimers", "guards_detach"]
     run_suites(server, db, tmp_path, files, specs)
 
 
