@@ -78,15 +78,15 @@ def test_one_error_names_every_clash(empty):
         CREATE FUNCTION before(uuid, timestamptz) RETURNS boolean RETURN true;
         CREATE OPERATOR < (LEFTARG = uuid, RIGHTARG = timestamptz, FUNCTION = before);
         CREATE OPERATOR FAMILY ulid_ops USING btree;
-        CREATE EXTENSION "uuid-ossp";
-        ALTER EXTENSION "uuid-ossp" ADD FUNCTION uuid_v7()""")
+        CREATE EXTENSION amcheck;
+        ALTER EXTENSION amcheck ADD FUNCTION uuid_v7()""")
     error = refusal(empty, "CREATE EXTENSION uuidx")
     assert error.message_primary == "uuidx needs names that are taken in schema public"
     assert error.message_detail.splitlines() == [
         "function public.max(uuid)",
         "function public.snowflake(integer)",
         "function public.snowflake_time(bigint)",
-        "function public.uuid_v7(), of extension uuid-ossp",
+        "function public.uuid_v7(), of extension amcheck",
         "operator family public.ulid_ops for access method btree",
         "operator public.<(uuid,timestamp with time zone)",
         "table public.objectid",

@@ -67,9 +67,8 @@ def migrate(server, db, steps, load):
 
 def add_stand_in(db, name, objects):
     """An extension of that name. A contrib module lends its row in pg_extension."""
-    db.execute(
-        f"CREATE EXTENSION tcn; UPDATE pg_extension SET extname = '{name}' WHERE extname = 'tcn'"
-    )
+    db.execute("CREATE EXTENSION amcheck")
+    db.execute(f"UPDATE pg_extension SET extname = '{name}' WHERE extname = 'amcheck'")
     for identity, definition in objects.items():
         db.execute(f"CREATE {identity} {definition}; ALTER EXTENSION {name} ADD {identity}")
 
