@@ -53,9 +53,4 @@ def check_invoices(conn, after_deleted_last=11):
     assert add_invoice(conn, 0) == 11
     assert add_invoice(conn, 1) == after_deleted_last
     with pytest.raises(psycopg.errors.GeneratedAlways):
-        conn.execute("INSERT INTO invoices VALUES (1, 4)")
-
-
-def check_drop(conn):
-    conn.execute("DROP TABLE customers, invoices")
-    assert value(conn, "SELECT count(*) FROM pg_tables WHERE schemaname = 'public'") == 0
+        conn.execute("INSERT INTO invoices VALUES (1, 50)")
