@@ -247,15 +247,13 @@ def yugabyte(server, db):
         yield conn
 
 
-def test_yugabyte_needs_no_event_trigger(yugabyte):
-    assert value(yugabyte, "SELECT count(*) FROM pg_event_trigger") == 0
+def test_guards_as_installed_on_yugabyte(yugabyte):
     check_customers(yugabyte)
     check_invoices(yugabyte)
     yugabyte.execute(
         """CREATE TABLE customers_asia (LIKE customers);
-        INSERT INTO customers_asia VALUES (md5('asia')::uuid, 'asia');
         ALTER TABLE customers ATTACH PARTITION customers_asia DEFAULT;
-        SELECT uuidx_verify_global_unique('customers', 'id')"""
+        INSERT INTO customers_asia VALUES (md5('asia')::uuid, 'asia')"""
     )
     with pytest.raises(psycopg.errors.UniqueViolation):
         add_customer(yugabyte, "asia", "eu")

@@ -73,7 +73,8 @@ Value convert(Value value, Oid type) {
 const History *read_history(const Guard &guard) {
     History history{guard_generation(), TransactionXmin, true, NIL};
     const auto add = [&](TransactionId xid) {
-        if (!TransactionIdPrecedes(xid, TransactionXmin))
+        // YugabyteDB's catalog rows have no xmin. There a query confirms each miss.
+        if (!uses_sql() && !TransactionIdPrecedes(xid, TransactionXmin))
             history.writers = list_append_unique_oid(history.writers, xid);
     };
     add(HeapTupleHeaderGetXmin(

@@ -24,8 +24,24 @@ CREATE FUNCTION uuidx_internal.drop_guard(relation regclass, label text) RETURNS
 COMMENT ON FUNCTION uuidx_internal.drop_guard(regclass, text)
     IS 'drops what there is of a guard, even if its definition is lost';
 
--- On YugabyteDB only an administrator could install event triggers, and the library has no code for
--- them.
+-- YugabyteDB gets one event trigger in place of the three below. See guards/yugabyte_ddl.cpp.
+DO $install$
+BEGIN
+    IF NOT uuidx_internal.on_yugabyte() THEN
+        RETURN;
+    END IF;
+
+    CREATE FUNCTION uuidx_internal.refuse_unchecked_rows() RETURNS event_trigger
+        AS 'MODULE_PATHNAME', 'uuidx_refuse_unchecked_rows' LANGUAGE C;
+    COMMENT ON FUNCTION uuidx_internal.refuse_unchecked_rows() IS 'event trigger uuidx_before_ddl';
+
+    CREATE EVENT TRIGGER uuidx_before_ddl ON ddl_command_start WHEN TAG IN ('ALTER TABLE')
+        EXECUTE FUNCTION uuidx_internal.refuse_unchecked_rows();
+    ALTER EVENT TRIGGER uuidx_before_ddl ENABLE ALWAYS;
+    COMMENT ON EVENT TRIGGER uuidx_before_ddl IS 'refuses DDL that would take rows past a guard';
+END
+$install$;
+
 DO $install$
 BEGIN
     IF uuidx_internal.on_yugabyte() THEN
