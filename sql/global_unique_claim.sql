@@ -27,7 +27,12 @@ COMMIT;
 
 -- A claim that was not used is free again.
 SELECT count(*) FROM uuidx_fetch(NULL::orders, 'id', 4);
+BEGIN;
+SAVEPOINT s;
 SELECT uuidx_claim(NULL::orders, 'id', 4);
+ROLLBACK TO s;
+SELECT uuidx_claim(NULL::orders, 'id', 4);
+COMMIT;
 INSERT INTO orders (id, part) VALUES (5, 1);
 SELECT * FROM uuidx_verify_global_unique('orders', 'id');
 

@@ -49,22 +49,48 @@ ExprState *make_conversion(Oid from, const Var &column) {
     return ExecInitExpr(expression_planner(reinterpret_cast<Expr *>(value)), nullptr);
 }
 
-// The SQL path cannot tell who wrote a claim, so there the transaction remembers its reservations.
-// Returns whether it has made this one before.
-bool remember_reservation(const Guard &guard, const Note &note) {
-    struct Reservation {
-        Oid ledger;
-        std::array<unsigned char, crypto_generichash_BYTES_MIN> digest;
-    } reservation{guard.ledger, {}};
-    const Oid type = key_of(guard).parts[0].stored_type;
+// The SQL path cannot tell who wrote a claim. There the transaction remembers the number of each
+// reservation that it has made. After a rollback to a savepoint, the claim no longer has that
+// number.
+Oid *remembered_reservation(const Guard &guard, const Note &note) {
+    struct Remembered {
+        struct {
+            Oid ledger;
+            std::array<unsigned char, crypto_generichash_BYTES_MIN> digest;
+        } key;
+        Oid reservation;
+    };
+    static HTAB *all;
+    static FullTransactionId transaction;
+    if (!FullTransactionIdEquals(transaction, GetTopFullTransactionId())) {
+        HASHCTL control{};
+        control.keysize = sizeof(Remembered::key);
+        control.entrysize = sizeof(Remembered);
+        control.hcxt = TopTransactionContext;
+        all =
+            hash_create("uuidx reservations", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
+        transaction = GetTopFullTransactionId();
+    }
+
     Oid output;
-    bool is_varlena;
-    getTypeOutputInfo(type, &output, &is_varlena);
-    const std::string_view text = OidOutputFunctionCall(output, note.stored[0]);
-    crypto_generichash(reservation.digest.data(), reservation.digest.size(),
-                       reinterpret_cast<const unsigned char *>(text.data()), text.size(), nullptr,
-                       0);
-    return !is_first_in_transaction(reservation);
+    bool is_varlena, found;
+    getTypeOutputInfo(key_of(guard).parts[0].stored_type, &output, &is_varlena);
+    const std::string_view stored = OidOutputFunctionCall(output, note.stored[0]);
+    decltype(Remembered::key) key{guard.ledger, {}};
+    crypto_generichash(key.digest.data(), key.digest.size(),
+                       reinterpret_cast<const unsigned char *>(stored.data()), stored.size(),
+                       nullptr, 0);
+    auto *entry = static_cast<Remembered *>(hash_search(all, &key, HASH_ENTER, &found));
+    if (!found)
+        entry->reservation = InvalidOid;
+    return &entry->reservation;
+}
+
+// A reservation that differs from what the claim says now, which may be one that was never used.
+Oid next_reservation(Oid claimed, bool may_share) {
+    constexpr Oid pairs = FirstNormalObjectId / 2 - 1;
+    const Oid pair = is_reservation(claimed) ? ((claimed - 1) / 2 + 1) % pairs : 0;
+    return 2 * pair + (may_share ? 2 : 1);
 }
 
 // An UPDATE that follows would miss a row that the transaction cannot see. ON CONFLICT does the
@@ -87,17 +113,19 @@ void require_visible(const Holder &holder, const Note &note) {
 bool reserve(const Guard &guard, Note *note) {
     const Ledger registry{guard};
     const Values key{note->stored, nullptr};
-    const bool was_reserved_here = uses_sql() && remember_reservation(guard, *note);
+    Oid unused = InvalidOid;
+    Oid &ours = uses_sql() ? *remembered_reservation(guard, *note) : unused;
     for (;;) {
         CHECK_FOR_INTERRUPTS();
         const std::optional<Entry> claim = registry.find(key);
-        if (!claim && registry.insert(key, ObjectIdGetDatum(place::reserved)))
+        if (!claim && registry.insert(key, ObjectIdGetDatum(place::nowhere))) {
+            ours = place::nowhere;
             return true;
+        }
         if (!claim)
             continue;
         const Oid claimed = DatumGetObjectId(claim->value);
-        const bool is_reserved = claimed == place::reserved || claimed == place::reserved_anywhere;
-        if (is_reserved && (claim->is_ours || was_reserved_here))
+        if (is_reservation(claimed) && (claim->is_ours || claimed == ours))
             return false;
 
         // On the SQL path, only a write waits for the claim's holder.
@@ -106,10 +134,11 @@ bool reserve(const Guard &guard, Note *note) {
         note->claim = *claim;
         find_holders(guard, note);
         if (note->holder_count == 0) {
-            const Oid place = note->may_share ? place::reserved_anywhere : place::reserved;
-            if (registry.replace(key, *claim, ObjectIdGetDatum(place)))
-                return true;
-            continue;
+            const Oid reservation = next_reservation(claimed, note->may_share);
+            if (!registry.replace(key, *claim, ObjectIdGetDatum(reservation)))
+                continue;
+            ours = reservation;
+            return true;
         }
         const Holder &holder = note->holders[0];
         const Selection &rows = *key_selection(*holder.on_leaf);

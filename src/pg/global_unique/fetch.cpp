@@ -181,7 +181,7 @@ bool fetch_by_claim(const Guard &guard, const ReturnSetInfo &result, const char 
     key_of(guard).encode(&value.datum, &stored);
     const Oid leaf = DatumGetObjectId(Ledger{guard}
                                           .read({&stored, nullptr}, snapshot)
-                                          .value_or(ObjectIdGetDatum(place::reserved)));
+                                          .value_or(ObjectIdGetDatum(place::nowhere)));
     if (leaf >= FirstNormalObjectId)
         LockRelationOid(leaf, AccessShareLock);
     const Guard *on_leaf =

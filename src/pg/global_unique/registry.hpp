@@ -8,17 +8,26 @@
 
 #include "pg/global_unique/key.hpp"
 
+extern "C" {
+#include "access/transam.h"
+}
+
 namespace uuidx::guards {
 
-// What a claim can say in place of a partition's OID. No user's table has an OID this low.
+// In place of a partition's OID, a claim can have a number that is too low for a user's table. Each
+// of these but 0 is a reservation by uuidx_claim, which no row has used yet. An even one says that
+// keys which share the claim's hash may be in any partition.
 namespace place {
-constexpr Oid anywhere = 0;          // keys that share a hash may be in several partitions
-constexpr Oid reserved = 1;          // by uuidx_claim; no row has the key
-constexpr Oid reserved_anywhere = 2; // the same, but other keys with that hash may be anywhere
+constexpr Oid anywhere = 0;
+constexpr Oid nowhere = 1;
 } // namespace place
 
+constexpr bool is_reservation(Oid place) {
+    return place != place::anywhere && place < FirstNormalObjectId;
+}
+
 constexpr bool is_anywhere(Oid place) {
-    return place == place::anywhere || place == place::reserved_anywhere;
+    return place < FirstNormalObjectId && place % 2 == 0;
 }
 
 // A row that has a key.

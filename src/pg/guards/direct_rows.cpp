@@ -82,15 +82,17 @@ private:
     bool evaluate() {
         become(owner_);
         const bool is_selected = ExecQual(condition_, context_);
-        for (int i = 0; is_selected && i < list_length(states_); i++)
-            datums_[i] = ExecEvalExpr(items<ExprState>(states_)[i], context_, &nulls_[i]);
+        for (int i = 0; ExprState * state : items<ExprState>(is_selected ? states_ : NIL)) {
+            datums_[i] = ExecEvalExpr(state, context_, &nulls_[i]);
+            i++;
+        }
         become(caller_);
         return is_selected;
     }
 
     bool has(Values wanted) const {
         for (int i = 0; i < list_length(selection_.expressions); i++) {
-            const Node *expression = items<Node>(selection_.expressions)[i];
+            const auto *expression = static_cast<Node *>(list_nth(selection_.expressions, i));
             if (nulls_[i] != wanted.is_null(i))
                 return false;
             FmgrInfo *equals =
