@@ -73,7 +73,7 @@ bool needs_storing(const Series *series) {
 }
 
 void at_transaction_end(XactEvent event, void *) {
-    if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+    if ((event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE) && !guards::uses_sql())
         for (Counts *counts : items<Counts>(all_counts))
             counts->store();
     else
@@ -121,7 +121,9 @@ const Guard *Counts::current_guard() const {
 }
 
 int64 Counts::lock(Series *series, Purpose purpose) {
-    if (series->count.locked)
+    // YugabyteDB undoes a statement that meets a conflict and runs it again, and calls no callback.
+    // So on the SQL path only the counter table knows whether we hold the series, and its count.
+    if (series->count.locked && !guards::uses_sql())
         return series->count.last;
 
     // Most transactions take one number. Storing that number at once leaves them nothing to write
@@ -138,7 +140,7 @@ int64 Counts::lock(Series *series, Purpose purpose) {
     Count &count = modify(series);
     count.locked = true;
     count.stored = stored;
-    count.last = std::max(count.last, found);
+    count.last = guards::uses_sql() ? found : std::max(count.last, found);
     return count.last;
 }
 

@@ -24,7 +24,7 @@ public:
     int64 lock(Series *series, Purpose purpose);
 
     // Counts on from this number, unless the series is past it. If the series is not locked, it
-    // stays so until store().
+    // stays so until store(). On the SQL path, store the series before it is locked again.
     void raise(Series *series, int64 number);
 
     // Brings the counter table up to date. The commit does that too, but not on the SQL path.

@@ -171,6 +171,8 @@ void learn(const Guard &guard, TupleDesc shape, HeapTuple row) {
     Counts &counts = Counts::of(guard);
     Series *series =
         counts.series.find_or_add(series_of_counter(guard, {datums.data(), nulls.data()}).data());
+    if (guards::uses_sql())
+        counts.lock(series, Purpose::read_count);
     counts.raise(series, DatumGetInt64(count));
     if (guards::uses_sql())
         counts.store(series);

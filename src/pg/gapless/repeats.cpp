@@ -121,8 +121,8 @@ void admit_rows(const Guard &guard, List *leaves) {
     numbers.for_each([&](Series *series, int64 number) {
         if (number <= counts.lock(series, Purpose::read_count))
             given_before.add(series, number);
-        counts.raise(series, number);
     });
+    numbers.for_each([&](Series *series, int64 number) { counts.raise(series, number); });
     PopActiveSnapshot();
     numbers.destroy();
 
