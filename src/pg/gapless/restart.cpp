@@ -1,6 +1,7 @@
 #include "pg/gapless/restart.hpp"
 
 #include "pg/gapless/counts.hpp"
+#include "pg/guards/ledger_table.hpp"
 #include "pg/guards/setup.hpp"
 #include "pg/owner.hpp"
 
@@ -99,7 +100,7 @@ void restart_series_if_asked(const Guard &guard) {
     // A subscriber gets a TRUNCATE of the counter table, but would not get deletions from it. If
     // the running TRUNCATE names that table too, it is empty, and cannot be truncated from here.
     if (has_stored_counts(guard))
-        guards::run_ddl(guard.ledger, psprintf("TRUNCATE %s", sql_name(guard.ledger)));
+        guards::truncate_ledger(guard);
     // A user's trigger may have inserted rows already.
     guards::catch_up(guard, guards::leaves_of(guard.table), guards::Cause::guard_built);
 }
