@@ -120,29 +120,28 @@ def test_writers_and_readers_notice_nothing_of_two_callers(server, db):
         CREATE TABLE rest PARTITION OF t DEFAULT;
         SELECT uuidx_add_gapless('t', 'number'), uuidx_add_global_unique('t', 'number')""")
     db.execute("SELECT uuidx_keep_partitions('t', '1 second', 0)")
-    end = time.monotonic() + 3
+    deadline = time.monotonic() + 60
+    moves = []
+
+    def goes_on():
+        return len(moves) < 3 and time.monotonic() < deadline
 
     def write():
         with server.connect(db.info.dbname) as conn:
-            while time.monotonic() < end:
+            while goes_on():
                 conn.execute("INSERT INTO t DEFAULT VALUES")
                 assert value(conn, "SELECT count(*) = max(number) FROM t")
 
     def call():
-        moved = 0
+        query = "SELECT action FROM uuidx_keep_partitions('t', '1 second', 0) WHERE rows_moved > 0"
         with server.connect(db.info.dbname) as conn:
-            while time.monotonic() < end:
+            while goes_on():
                 time.sleep(0.3)
                 with suppress(errors.LockNotAvailable):
-                    query = "SELECT rows_moved FROM uuidx_keep_partitions('t', '1 second', 0)"
-                    moved += sum(column(conn, query))
-        return moved
+                    moves.extend(column(conn, query))
 
     with ThreadPoolExecutor(4) as pool:
-        writers = [pool.submit(write) for _ in range(2)]
-        callers = [pool.submit(call) for _ in range(2)]
-    for writer in writers:
-        writer.result()
-    assert sum(caller.result() for caller in callers) > 0, "no rows were moved"
-    verify = "SELECT repaired FROM uuidx_verify_global_unique('t', 'number')"
-    assert value(db, verify) == 0
+        for session in [pool.submit(work) for work in (write, write, call, call)]:
+            session.result()
+    assert len(moves) >= 3
+    assert value(db, "SELECT repaired FROM uuidx_verify_global_unique('t', 'number')") == 0
