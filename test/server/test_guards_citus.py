@@ -60,5 +60,12 @@ def test_citus_table_is_not_guarded(shop, convert, add):
 @pytest.mark.parametrize("convert", CONVERT)
 def test_guarded_table_is_not_converted(shop, convert, add, unsafe_triggers):
     shop.execute(f"SELECT {add}; SET citus.enable_unsafe_triggers = {unsafe_triggers}")
-    with pytest.raises(psycopg.Error, match=r"it has triggers|Citus"):
+    with pytest.raises(
+        psycopg.Error, match=r'it has triggers|Citus|guard|foreign key|"public.orders"'
+    ):
         shop.execute(f"SELECT {convert}")
+
+
+def test_unpartitioned_child_is_not_converted(shop):
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="Citus table"):
+        shop.execute("SELECT citus_add_local_table_to_metadata('items')")

@@ -50,6 +50,19 @@ void enable_event_trigger() {
     });
 }
 
+// Taking a table over, Citus creates its triggers again on a new table of the same name, which it
+// enters into its catalog only afterwards.
+List *new_children; // in TopTransactionContext
+
+void refuse_citus_at_commit(XactEvent event, void *) {
+    List *children = new_children;
+    new_children = NIL;
+    if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
+        for (const ListCell &child : cells(children))
+            if (keys_from(child.oid_value))
+                guards::refuse_citus(child.oid_value);
+}
+
 // A definition that a dump has restored, or that someone has written by hand.
 void accept_definition(Oid child, const char *name) {
     const ForeignKey *key = key_named(child, name);
@@ -57,7 +70,11 @@ void accept_definition(Oid child, const char *name) {
         ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
                 errmsg("trigger \"%s\" does not define a foreign key", name),
                 errhint("Use uuidx_add_foreign_key."));
-    guards::refuse_citus(child);
+    guards::watch_transactions<refuse_citus_at_commit>();
+    MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
+    new_children = lappend_oid(new_children, child);
+    MemoryContextSwitchTo(caller);
+
     check_columns(key->child, key->parent, key->on_delete);
     // This also waits for another worker of a parallel restore that is adding a part.
     members_of(key->parent.table, ShareRowExclusiveLock);
