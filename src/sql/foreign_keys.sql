@@ -48,7 +48,7 @@ CREATE FUNCTION uuidx_internal.before_foreign_key_ddl() RETURNS event_trigger
 COMMENT ON FUNCTION uuidx_internal.before_foreign_key_ddl()
     IS 'checks a partition of a referenced table before it is dropped or detached';
 
--- On YugabyteDB only an administrator could install event triggers.
+-- Foreign keys are refused on YugabyteDB.
 DO $$
 BEGIN
     IF uuidx_internal.on_yugabyte() THEN

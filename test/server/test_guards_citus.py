@@ -67,5 +67,6 @@ def test_guarded_table_is_not_converted(shop, convert, add, unsafe_triggers):
 
 
 def test_unpartitioned_child_is_not_converted(shop):
-    with pytest.raises(psycopg.errors.FeatureNotSupported, match="Citus table"):
+    """The workers get the child's triggers, and do not have the parent."""
+    with pytest.raises(psycopg.Error, match=r'Citus table|"public.orders"'):
         shop.execute("SELECT citus_add_local_table_to_metadata('items')")

@@ -1,8 +1,6 @@
 #include "pg/foreign_keys/checks.hpp"
 
 #include "pg/foreign_keys/orphans.hpp"
-#include "pg/foreign_keys/parts.hpp"
-#include "pg/guards/calls.hpp"
 #include "pg/guards/setup.hpp"
 #include "pg/guards/storage.hpp"
 #include "pg/owner.hpp"
@@ -51,7 +49,7 @@ void refuse_yugabyte() {
     if (guards::uses_sql())
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("uuidx's foreign keys are not supported on YugabyteDB"),
-                errdetail("There, nothing could keep a referenced partition from being dropped."));
+                errdetail("They lock rows and partitions in ways that only PostgreSQL has."));
 }
 
 void check_columns(const Column &child, const Column &parent, OnDelete on_delete) {
@@ -85,18 +83,6 @@ void check_parent_members(List *members, Oid child) {
                     errmsg("referenced partition \"%s\" must use the heap access method",
                            NameStr(row->relname)));
     }
-}
-
-bool is_in_force(const ForeignKey &key) {
-    refuse_yugabyte();
-    if (is_whole(key))
-        return true;
-    if (guards::has_dump_settings() && !is_linked(key))
-        return false;
-    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-            errmsg("foreign key \"%s\" of table \"%s\" is incomplete", key.name,
-                   get_rel_name(key.child.table)),
-            errhint("The view uuidx_internal.foreign_keys says why, and how to repair it."));
 }
 
 void check_rows(const ForeignKey &key, Oid member) {

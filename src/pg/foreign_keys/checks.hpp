@@ -13,10 +13,6 @@ void check_columns(const Column &child, const Column &parent, OnDelete on_delete
 // Raises an error unless a key from that child can rely on these members of its parent.
 void check_parent_members(List *members, Oid child);
 
-// Whether there is something to enforce. A key that a restore has yet to complete checks all rows
-// when it is complete. Any other key that is not whole is an error.
-bool is_in_force(const ForeignKey &key);
-
 // Raises an error if a row has no parent in this member of the child or in its partitions. It shuts
 // out their writers, and those of the parent, until the transaction ends.
 void check_rows(const ForeignKey &key, Oid member);

@@ -130,17 +130,23 @@ bool has_enabled_trigger(Oid relation) {
     return false;
 }
 
+// Whether the key is or has been in force. If not, it has all its rows checked when it is
+// completed.
+bool has_begun(const ForeignKey &key) {
+    return is_linked(key) || is_whole(key);
+}
+
 // Checks the rows of `changed` by the keys that the table's rows have to obey.
 void check_as_child(Oid table, Oid changed) {
     for (const Use *use : items<Use>(keys_from(table)))
-        if (is_in_force(*use->key))
+        if (has_begun(*use->key))
             check_rows(*use->key, changed);
 }
 
 void check_both_ways(Oid relation) {
     check_as_child(relation, relation);
     for (const Use *use : items<Use>(keys_to(relation)))
-        if (lock_child(*use->key) && is_in_force(*use->key))
+        if (lock_child(*use->key) && has_begun(*use->key))
             check_rows(*use->key, use->key->child.table);
 }
 

@@ -9,6 +9,8 @@
 
 extern "C" {
 #include "access/xact.h"
+#include "catalog/pg_extension.h"
+#include "commands/extension.h"
 #include "funcapi.h"
 #include "storage/lmgr.h"
 #include "utils/inval.h"
@@ -54,9 +56,35 @@ const ForeignKey &create_definition(const Column &child, const Column &parent, O
     return *key_named(child.table, name);
 }
 
-const char *sql_enable(const TriggerRow &trigger) {
-    return psprintf("ALTER TABLE %s ENABLE TRIGGER %s", sql_name(trigger.relation),
-                    quote_identifier(trigger.name));
+// One ALTER TABLE for each relation that has any of the triggers, so that its rows are checked
+// once.
+const char *sql_enable(List *triggers) {
+    StringInfo sql = makeStringInfo();
+    Oid relation = InvalidOid;
+    for (const TriggerRow *trigger : items<TriggerRow>(triggers)) {
+        if (trigger->relation == relation)
+            appendStringInfoChar(sql, ',');
+        else
+            appendStringInfo(sql, "%sALTER TABLE %s", sql->len ? "; " : "",
+                             sql_name(trigger->relation));
+        relation = trigger->relation;
+        appendStringInfo(sql, " ENABLE TRIGGER %s", quote_identifier(trigger->name));
+    }
+    return sql->data;
+}
+
+// A call of one of the extension's functions on the column, with further arguments if any.
+const char *sql_call(const char *function, const Column &column, const char *more = "") {
+    Oid schema = InvalidOid;
+    guards::scan_catalog(
+        ExtensionRelationId, ExtensionOidIndexId,
+        {{Anum_pg_extension_oid, get_extension_oid("uuidx", false)}},
+        [&](HeapTuple tuple, TupleDesc) {
+            schema = reinterpret_cast<Form_pg_extension>(GETSTRUCT(tuple))->extnamespace;
+        });
+    return psprintf(
+        "SELECT %s(%s, %s%s)", quote_qualified_identifier(get_namespace_name(schema), function),
+        quote_literal_cstr(sql_name(column.table)), quote_literal_cstr(column.name()), more);
 }
 
 struct Status {
@@ -65,32 +93,31 @@ struct Status {
     const char *fix;
 };
 
-Status status_of(const ForeignKey &key) {
-    const auto arguments = [](const Column &column) {
-        return psprintf("%s, %s", quote_literal_cstr(sql_name(column.table)),
-                        quote_literal_cstr(column.name()));
-    };
+Status incomplete_status(const ForeignKey &key) {
+    const char *drop = sql_call("uuidx_drop_foreign_key", key.child);
     if (!key.parent.number)
-        return {"incomplete", "The referenced column is missing.",
-                psprintf("SELECT uuidx_drop_foreign_key(%s)", arguments(key.child))};
-    if (!guard_of(key))
-        return {"incomplete", "The referenced column has no guard, or one that is not whole.",
-                psprintf("SELECT uuidx_%s_global_unique(%s)",
-                         guards::guard_on_column(guards::global_unique, key.parent.table,
-                                                 key.parent.name())
-                             ? "verify"
-                             : "add",
-                         arguments(key.parent))};
+        return {"incomplete", "The referenced column is missing.", drop};
+
+    const char *more =
+        psprintf(", %s, %s, '%s'", quote_literal_cstr(sql_name(key.parent.table)),
+                 quote_literal_cstr(key.parent.name()), on_delete_words[size_t(key.on_delete)]);
+    const char *redo = psprintf("%s; %s", drop, sql_call("uuidx_add_foreign_key", key.child, more));
+    if (guard_of(key))
+        return {"incomplete", "Some of its triggers are missing.", redo};
+
+    const bool has_guard =
+        guards::guard_on_column(guards::global_unique, key.parent.table, key.parent.name());
+    const char *mend =
+        sql_call(has_guard ? "uuidx_verify_global_unique" : "uuidx_add_global_unique", key.parent);
+    return {"incomplete", "The referenced column has no guard, or one that is not whole.",
+            psprintf("%s; %s", mend, redo)};
+}
+
+Status status_of(const ForeignKey &key) {
     if (!is_whole(key))
-        return {
-            "incomplete", "Some of its triggers are missing.",
-            psprintf(
-                "SELECT uuidx_drop_foreign_key(%1$s), uuidx_add_foreign_key(%1$s, %2$s, '%3$s')",
-                arguments(key.child), arguments(key.parent),
-                on_delete_words[size_t(key.on_delete)])};
-    if (const TriggerRow *trigger = disabled_trigger(key))
-        return {"disabled", psprintf("Trigger \"%s\" is disabled.", trigger->name),
-                sql_enable(*trigger)};
+        return incomplete_status(key);
+    if (List *triggers = disabled_triggers(key))
+        return {"disabled", "Some of its triggers are disabled.", sql_enable(triggers)};
     return {"whole", nullptr, nullptr};
 }
 
@@ -135,10 +162,10 @@ SQL_FUNCTION(uuidx_add_foreign_key) {
     add_table_parts(child, parent);
     add_leaf_parts(members_of(parent.table, NoLock));
     const ForeignKey &key = create_definition(child, parent, *on_delete);
-    if (const TriggerRow *trigger = disabled_trigger(key))
+    if (List *triggers = disabled_triggers(key))
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
-                errmsg("the foreign key needs trigger \"%s\", which is disabled", trigger->name),
-                errhint("Run %s.", sql_enable(*trigger)));
+                errmsg("the foreign key needs triggers that are disabled"),
+                errhint("Run %s.", sql_enable(triggers)));
     complete(key);
     PG_RETURN_VOID();
 }

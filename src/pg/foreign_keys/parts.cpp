@@ -189,17 +189,22 @@ bool is_enabled(const TriggerRow &trigger) {
     return trigger.enabled == TRIGGER_FIRES_ON_ORIGIN || trigger.enabled == TRIGGER_FIRES_ALWAYS;
 }
 
-const TriggerRow *disabled_trigger(const ForeignKey &key) {
-    for (const bool on_child : {true, false})
-        for (const ListCell &member :
-             cells(members_of((on_child ? key.child : key.parent).table, NoLock)))
-            for (const TriggerRow *trigger :
-                 items<TriggerRow>(guards::triggers_on(member.oid_value)))
+List *disabled_triggers(const ForeignKey &key) {
+    List *listed = NIL;
+    List *disabled = NIL;
+    const auto collect = [&](Oid table, const char *function) {
+        for (const ListCell &member : cells(members_of(table, NoLock)))
+            for (TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(member.oid_value)))
                 if (!is_enabled(*trigger) &&
-                    guards::is_internal_function(trigger->function,
-                                                 on_child ? child_function : parent_function))
-                    return trigger;
-    return nullptr;
+                    guards::is_internal_function(trigger->function, function)) {
+                    if (!list_member_oid(disabled, trigger->parent))
+                        listed = lappend(listed, trigger);
+                    disabled = lappend_oid(disabled, trigger->oid);
+                }
+    };
+    collect(key.child.table, child_function);
+    collect(key.parent.table, parent_function);
+    return listed;
 }
 
 void add_table_parts(const Column &child, const Column &parent) {

@@ -23,8 +23,9 @@ bool has_all_parts(const ForeignKey &key);
 // Whether the trigger fires in ordinary sessions.
 bool is_enabled(const guards::TriggerRow &trigger);
 
-// One of the key's triggers, on any partition, that does not. May be null.
-const guards::TriggerRow *disabled_trigger(const ForeignKey &key);
+// Those of the key's triggers that do not, as a list of TriggerRow. A partition's clone is left out
+// if its original is listed.
+List *disabled_triggers(const ForeignKey &key);
 
 // Whether the trigger is a definition or a part, or a partition's clone of one.
 bool is_key_trigger(const guards::TriggerRow &trigger);

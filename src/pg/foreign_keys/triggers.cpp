@@ -3,6 +3,7 @@
 #include "pg/foreign_keys/children.hpp"
 #include "pg/foreign_keys/orphans.hpp"
 #include "pg/foreign_keys/parents.hpp"
+#include "pg/foreign_keys/parts.hpp"
 #include "pg/foreign_keys/rows.hpp"
 #include "pg/global_unique/notes.hpp"
 #include "pg/guards/calls.hpp"
@@ -14,6 +15,20 @@ extern "C" {
 
 namespace uuidx::foreign_keys {
 namespace {
+
+// Whether there is something to enforce. A key that a restore has yet to complete checks all rows
+// when it is complete. Any other key that is not whole is an error.
+bool is_in_force(const ForeignKey &key) {
+    refuse_yugabyte();
+    if (is_whole(key))
+        return true;
+    if (guards::is_restoring() && !is_linked(key))
+        return false;
+    ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
+            errmsg("foreign key \"%s\" of table \"%s\" is incomplete", key.name,
+                   get_rel_name(key.child.table)),
+            errhint("The view uuidx_internal.foreign_keys says why, and how to repair it."));
+}
 
 const TriggerData &trigger_data(FunctionCallInfo fcinfo) {
     const auto *data = reinterpret_cast<TriggerData *>(fcinfo->context);
