@@ -32,6 +32,7 @@ FROM items WHERE ulid_key = '01ARYZ6S41TSV4RRFFQ69G5FAV'::ulid \gx
 SELECT n FROM items WHERE id < timestamptz '2023-01-01';
 SELECT n FROM items WHERE ulid < timestamptz '2023-01-01' AND objectid < timestamptz '2023-01-01';
 SELECT count(*) FROM items WHERE id >= now() - interval '1 hour';
+SELECT n FROM items WHERE uuid_v7_time(id) < '2023-01-01' ORDER BY uuid_v7_time(id);
 
 -- Snowflakes go on rising through a renewal of the mark, and stay under it.
 SELECT pg_sleep_until(mark) FROM uuidx_status() WHERE generator = 'snowflake';
@@ -44,6 +45,8 @@ SELECT uuidx_create_key('items_key');
 SELECT count(*) FROM items
 WHERE uuidx_unmask(uuidx_mask(id, 'items_key'), 'items_key') = id
   AND uuidx_unmask_bigint(uuidx_mask(snowflake, 'items_key'), 'items_key') = snowflake;
+SELECT uuidx_mask(id, 'items_key') AS public_id FROM items WHERE n = 7 \gset
+SELECT n FROM items WHERE uuidx_mask(id, 'items_key') = :'public_id';
 DELETE FROM items_key;
 
 -- Global uniqueness, also of an id that was deleted.
@@ -57,6 +60,8 @@ INSERT INTO customers VALUES (1, 'us');
 DELETE FROM customers WHERE id = 2;
 INSERT INTO customers VALUES (2, 'eu');
 SELECT * FROM customers ORDER BY id;
+SELECT * FROM uuidx_fetch(NULL::customers, 'id', 2);
+SELECT id, uuidx_claim(NULL::customers, 'id', id) FROM generate_series(2, 3) AS id;
 SELECT uuidx_drop_global_unique('customers', 'id');
 
 -- Gapless numbers, several in a transaction and across a rollback.
@@ -68,7 +73,14 @@ INSERT INTO invoices DEFAULT VALUES;
 ROLLBACK;
 INSERT INTO invoices DEFAULT VALUES;
 SELECT array_agg(number ORDER BY id) FROM invoices;
+DELETE FROM invoices WHERE number = 2;
+SELECT first, last FROM uuidx_gaps('invoices', 'number');
 SELECT uuidx_drop_gapless('invoices', 'number');
 
-DROP TABLE items, customers, invoices;
+-- The audit reads a sample of the rows.
+CREATE TABLE notes (id text PRIMARY KEY);
+INSERT INTO notes SELECT uuid_v7() FROM generate_series(1, 100);
+SELECT column_name, finding FROM uuidx_audit() WHERE relation = 'notes'::regclass;
+
+DROP TABLE notes, items, customers, invoices;
 SELECT uuidx_drop_key('items_key');

@@ -5,6 +5,7 @@ from pathlib import Path
 import psycopg
 import pytest
 
+from guards import ROWS, SCHEMA, add_customer, add_invoice, check_customers
 from pgserver import Server, value
 from yugabyte import mimic_yugabyte
 
@@ -68,3 +69,106 @@ def test_installcheck_subset_passes_through_these_branches(new_server, tmp_path)
     assert "tests passed" in server.run(
         "make", "-C", Path(__file__).parents[2], "installcheck-yugabyte", options
     )
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """A server on which uuidx is also installed as on YugabyteDB."""
+    with Server({"uuidx.node_id": 1}) as server:
+        mimic_yugabyte(server)
+        server.create_database("app").close()
+        yield server
+
+
+@pytest.fixture
+def shop(cluster):
+    """A table with each kind of guard, in a transaction that is rolled back."""
+    with cluster.connect("app") as conn, conn.transaction(force_rollback=True):
+        conn.execute(SCHEMA)
+        yield conn
+
+
+def test_gapless_numbers_survive_a_silent_retry(shop):
+    """After a conflict YugabyteDB undoes the statement, calls no callback, and runs it again."""
+    assert add_invoice(shop, 1) == 1
+    shop.execute(
+        """DELETE FROM invoices;
+        ALTER TABLE invoices_number_counter DISABLE TRIGGER discard;
+        DELETE FROM invoices_number_counter;
+        ALTER TABLE invoices_number_counter ENABLE ALWAYS TRIGGER discard"""
+    )
+    assert [add_invoice(shop, 1), add_invoice(shop, 1)] == [1, 2]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ALTER TABLE customers ATTACH PARTITION filled DEFAULT",
+        "ALTER TABLE customers ATTACH PARTITION above_filled DEFAULT",
+        "ALTER TABLE customers DISABLE TRIGGER ALL",
+        "ALTER TABLE customers_eu DISABLE TRIGGER USER",
+        "ALTER TABLE invoices DISABLE TRIGGER invoices_number_gapless_insert",
+        "ALTER TABLE invoices ENABLE REPLICA TRIGGER invoices_number_gapless_insert",
+    ],
+)
+def test_ddl_that_lets_rows_in_unchecked_is_refused(shop, command):
+    shop.execute(
+        """CREATE TABLE filled (LIKE customers);
+        CREATE TABLE above_filled (LIKE customers) PARTITION BY LIST (name);
+        CREATE TABLE below PARTITION OF above_filled DEFAULT;
+        INSERT INTO filled VALUES (uuid_v7(), 'asia');
+        INSERT INTO above_filled TABLE filled"""
+    )
+    with pytest.raises(psycopg.errors.FeatureNotSupported, match="Drop the guard"):
+        shop.execute(command)
+
+
+def test_other_ddl_is_allowed(shop):
+    shop.execute(
+        """CREATE TABLE empty (LIKE customers);
+        ALTER TABLE customers ATTACH PARTITION empty DEFAULT;
+        CREATE TRIGGER own BEFORE UPDATE ON invoices
+            FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
+        ALTER TABLE invoices DISABLE TRIGGER own;
+        ALTER TABLE invoices RENAME tenant TO shop;
+        ALTER TABLE IF EXISTS missing DISABLE TRIGGER ALL;
+
+        CREATE TABLE unguarded (n int) PARTITION BY LIST (n);
+        CREATE TABLE filled AS SELECT 1 AS n;
+        ALTER TABLE unguarded ATTACH PARTITION filled DEFAULT;
+        ALTER TABLE unguarded DISABLE TRIGGER ALL"""
+    )
+    add_customer(shop, 1, "asia")
+    with pytest.raises(psycopg.errors.UniqueViolation):
+        add_customer(shop, 1, "eu")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "CALL uuidx_add_global_unique_concurrently('customers', 'name')",
+        "SELECT uuidx_add_foreign_key('invoices', 'tenant', 'customers', 'id')",
+        "SELECT uuid_v7_horizon()",
+    ],
+)
+def test_what_cannot_keep_its_promise_is_refused(shop, call):
+    with pytest.raises(psycopg.errors.FeatureNotSupported):
+        shop.execute(call)
+
+
+def test_restored_guard_refuses_writes_until_it_is_rebuilt(cluster):
+    with cluster.create_database("original") as conn:
+        conn.execute(SCHEMA + ROWS)
+        conn.execute("CREATE DATABASE restored")
+    cluster.run(
+        "psql", "-Xv", "ON_ERROR_STOP=1", "restored", stdin=cluster.run("pg_dump", "original")
+    )
+
+    with cluster.connect("restored") as conn:
+        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState):
+            add_customer(conn, 1, "eu")
+        conn.execute(
+            "SELECT uuidx_internal.rebuild_guard(relation, label) FROM uuidx_internal.guards"
+        )
+        check_customers(conn)
+        assert add_invoice(conn, 1) == 11
