@@ -39,6 +39,11 @@ CREATE FUNCTION uuidx_internal.as_timestamptz(timestamp) RETURNS timestamptz
 COMMENT ON FUNCTION uuidx_internal.as_timestamptz(timestamp) IS
     'cast that gives an infinity beyond the range of a timestamp';
 
+CREATE FUNCTION uuidx_internal.as_local(timestamptz, integer) RETURNS timestamp
+    AS 'MODULE_PATHNAME', 'uuidx_as_local' LANGUAGE C STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION uuidx_internal.as_local(timestamptz, integer) IS
+    'cast that, near a change of the clocks, errs so as to widen a bound of that B-tree strategy';
+
 -- In these, an empty zone is the session's.
 
 CREATE FUNCTION uuidx_internal.time_edge(timestamp, integer, unit name, zone name)

@@ -9,6 +9,7 @@ import random
 from dataclasses import dataclass, replace
 
 import pytest
+from psycopg import errors
 
 from pgserver import column, value
 from plans import explain, nodes, rows_read, scans
@@ -249,6 +250,9 @@ FILTERS = [
     "date_trunc('week', created_at) = '2024-10-28'",
     "date_trunc('month', created_at)::date = '2024-04-01'",
     "(created_at AT TIME ZONE 'Asia/Tokyo')::date = '2024-08-01'",
+    # Django's Trunc, beside a datetime that has a time zone.
+    "date_trunc('day', created_at AT TIME ZONE 'Asia/Tokyo') = timestamptz '2024-08-01'",
+    "created_at AT TIME ZONE 'UTC' >= timestamptz '2024-12-29 12:00'",
 ]
 
 
@@ -299,6 +303,21 @@ def test_joins_on_equality_use_the_index_for_many_rows(db, kind):
         ANALYZE times""")
     for on in ("created_at::date = day", "created_at = t"):
         assert_reads_little(db, f"SELECT count(n) FROM times JOIN {{0}} ON {on}", 30 * 50)
+
+
+def test_joins_on_equality_are_estimated(db, kind):
+    make_year(db, kind)
+    db.execute("""
+        CREATE TABLE times AS SELECT made AS t, made::date AS day FROM events WHERE n % 60 = 0;
+        ANALYZE times""")
+    for join in (
+        "times JOIN by_id ON created_at = t",
+        "times JOIN by_id ON created_at::date = day",
+        "times LEFT JOIN by_id ON created_at::date = t::date",
+        "by_id AS a JOIN by_id AS b USING (created_at)",
+    ):
+        plan = explain(db, f"SELECT FROM {join}")
+        assert plan["Plan Rows"] == pytest.approx(plan["Actual Rows"], rel=0.1), join
 
 
 def test_partitions_are_pruned(db, kind):
@@ -434,6 +453,42 @@ def test_an_index_or_a_partition_key_on_the_time_is_still_used(db):
     assert used("events", "Index Name") == ["partial"]
     db.execute("DROP INDEX partial; CREATE INDEX expression ON events (uuid_v7_time(id))")
     assert used("events", "Index Name") == ["expression"]
+
+
+@pytest.mark.parametrize("name", ["uuid", "ulid", "objectid"])
+def test_on_conflict_finds_a_partial_index(db, name):
+    make_events(db, KINDS[name], f"VALUES ({NEW_YEAR})")
+    db.execute("CREATE UNIQUE INDEX ON events (n) WHERE id >= timestamptz '2023-01-01'")
+    insert = """INSERT INTO {} (id, n) SELECT id, n FROM events
+                ON CONFLICT (n) WHERE id >= timestamptz '{}' DO NOTHING"""
+    for target, year in itertools.product(["events", "by_id"], [2023, 2024]):
+        assert db.execute(insert.format(target, f"{year}-01-01")).rowcount == 0
+    with pytest.raises(errors.InvalidColumnReference):
+        db.execute(insert.format("events", "2022-01-01"))
+
+
+def test_checks_rule_out_inheritance_children(db, kind):
+    make_events(db, kind, None)
+    operands = [kind.time] + ["id"] * (kind.type != "bigint")
+    for year, operand in zip((2022, 2023, 2024), itertools.cycle(operands)):
+        db.execute(f"""
+            CREATE TABLE year_{year} (CHECK (
+                {operand} >= timestamptz '{year}-01-01' AND {operand} < timestamptz '{year + 1}-01-01'
+            )) INHERITS (events);
+            INSERT INTO year_{year} SELECT {kind.at} FROM make_timestamptz({year}, 6, 1, 0, 0, 0) AS t;
+            INSERT INTO year_{year} SELECT {kind.untimed} FROM generate_series(1, 2) AS n""")
+    for operand, year in itertools.product(operands, (2022, 2023, 2024)):
+        where = f"{operand} BETWEEN timestamptz '{year}-02-01' AND timestamptz '{year}-07-01'"
+        plan = explain(db, f"SELECT FROM events WHERE {where}")
+        assert [scan["Relation Name"] for scan in scans(plan)] == ["events", f"year_{year}"]
+        assert plan["Actual Rows"] == 1
+        assert db.execute(f"UPDATE events SET n = 0 WHERE {where}").rowcount == 1
+
+    # Ids without a time pass any of those checks.
+    outside = f"""id < {kind.lowest("timestamptz '2020-01-01'")}
+                  OR id > {kind.lowest("timestamptz '2030-01-01'")}"""
+    expected = 0 if kind.untimed == "NULL" else 6
+    assert value(db, f"SELECT count({kind.time} IS NULL) FROM events WHERE {outside}") == expected
 
 
 def test_a_brin_index_is_used(db, kind):

@@ -22,6 +22,7 @@ struct TimeFunction {
     const char *bound;
     Timed timed;
     std::optional<Side> side = std::nullopt;
+    int64 resolution_us = 1000;
 };
 
 // A function that gives no two ids the same result.

@@ -20,7 +20,6 @@ extern "C" {
 #include "catalog/pg_statistic.h"
 #include "optimizer/pathnode.h"
 #include "utils/array.h"
-#include "utils/index_selfuncs.h"
 #include "utils/rel.h"
 }
 
@@ -179,28 +178,6 @@ List *filters_on(PlannerInfo *root, const Var *column) {
     return find_base_rel(root, column->varno)->baserestrictinfo;
 }
 
-// The planner takes each bound that comes from another table to let in a third of the rows. A join
-// on equal times would then seem to read a ninth of the index for each row. Charge it what the
-// planner assumes of such an equality: one row for a time, and one value in 200 for a date.
-void cost_btree_scan(PlannerInfo *root, IndexPath *path, double loops, Cost *startup, Cost *total,
-                     Selectivity *share, double *correlation, double *pages) {
-    btcostestimate(root, path, loops, startup, total, share, correlation, pages);
-    for (const ListCell &cell : cells(path->indexclauses)) {
-        Expr *clause = lfirst_node(IndexClause, &cell)->rinfo->clause;
-        const int origin = is_opclause(clause) ? castNode(OpExpr, clause)->location : -1;
-        if (origin != from_equal_periods && origin != from_equal_times)
-            continue;
-        const double wanted = origin == from_equal_periods
-                                  ? DEFAULT_EQ_SEL
-                                  : 1 / std::max(path->indexinfo->tuples, 1.0);
-        const double factor = std::min(wanted / (DEFAULT_INEQ_SEL * DEFAULT_INEQ_SEL), 1.0);
-        *share *= factor;
-        *total = *startup + (*total - *startup) * factor;
-        *pages = std::max(*pages * factor, 1.0);
-        return;
-    }
-}
-
 } // namespace
 
 Selectivity estimate_time_test(const SupportRequestSelectivity *request) {
@@ -227,15 +204,6 @@ Selectivity estimate_time_test(const SupportRequestSelectivity *request) {
             return 1;
     }
     return share_of_version_7(request->root, id, place->conjunction);
-}
-
-void adjust_index_costs(const RelOptInfo *rel) {
-    for (const ListCell &cell : cells(rel->indexlist)) {
-        auto &estimator = lfirst_node(IndexOptInfo, &cell)->amcostestimate;
-        using Estimator = std::remove_reference_t<decltype(estimator)>; // untyped before 16
-        if (estimator == reinterpret_cast<Estimator>(btcostestimate))
-            estimator = reinterpret_cast<Estimator>(cost_btree_scan);
-    }
 }
 
 void hook_estimates() {

@@ -142,6 +142,22 @@ RangeTblEntry *table_of(PlannerInfo *root, const Var *column) {
     return entry->rtekind == RTE_RELATION ? entry : nullptr;
 }
 
+List *checks_of(PlannerInfo *root, const RelOptInfo *rel) {
+    List *checks = NIL;
+    Relation table = table_open(root->simple_rte_array[rel->relid]->relid, NoLock);
+    if (const TupleConstr *constraints = table->rd_att->constr)
+        for (const ConstrCheck &check : std::span(constraints->check, constraints->num_check)) {
+            if (!check.ccvalid)
+                continue;
+            Node *condition = as_node(stringToNode(check.ccbin));
+            ChangeVarNodes(condition, 1, static_cast<int>(rel->relid), 0);
+            condition = eval_const_expressions(root, condition);
+            checks = list_concat(checks, make_ands_implicit(as_expr(condition)));
+        }
+    table_close(table, NoLock);
+    return checks;
+}
+
 bool is_key_column(PlannerInfo *root, Expr *expression) {
     const Var *column = as_column(expression);
     return any_key(root, column, [column](std::span<const int16> columns, const List *) {

@@ -18,7 +18,6 @@ void uuidx::planner::hook_time_order() {} // its index paths are made differentl
 extern "C" {
 #include "access/table.h"
 #include "optimizer/restrictinfo.h"
-#include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 }
 
@@ -43,18 +42,11 @@ Knowledge know_rows(PlannerInfo *root, const RelOptInfo *rel, const TimeCall &ti
     };
 
     Relation table = table_open(root->simple_rte_array[rel->relid]->relid, NoLock);
-    bool is_checked = false; // by CHECK (uuid_v7_time(id) IS NOT NULL)
-    if (const TupleConstr *constraints = table->rd_att->constr)
-        for (const ConstrCheck &check : std::span(constraints->check, constraints->num_check)) {
-            Node *condition = eval_const_expressions(root, as_node(stringToNode(check.ccbin)));
-            ChangeVarNodes(condition, 1, static_cast<int>(rel->relid), 0);
-            is_checked |=
-                check.ccvalid && list_member(make_ands_implicit(as_expr(condition)), time_is_known);
-        }
     const bool have_ids =
         is_not_null(rel, table, as_column(time.id())->varattno) || is_implied(has_id);
     table_close(table, NoLock);
 
+    const bool is_checked = list_member(checks_of(root, rel), time_is_known);
     const Timed timed = time.function->timed;
     const bool is_filtered = is_implied(time_is_known) || is_implied(has_time(timed, time.id())) ||
                              (timed == Timed::not_negative &&

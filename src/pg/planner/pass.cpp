@@ -5,8 +5,9 @@
 //     uuidx_mask(id, key) = v   becomes   id = <the inverse of uuidx_mask>(v, key)
 //
 // description.hpp says what the pass needs to know about a function, and time_filters.cpp and
-// lookups.cpp make the conditions. estimates.cpp tells the planner how many rows they let through,
-// and order.cpp lets the id's index serve ORDER BY its time.
+// lookups.cpp make the conditions. estimates.cpp and joins.cpp tell the planner how many rows they
+// let through, order.cpp lets the id's index serve ORDER BY its time, and proofs.cpp holds them
+// against CHECK constraints and the predicates of unique indexes.
 //
 // The conditions are true for the same rows as the filter, but may be null where it is false, or
 // false where it is null. So the pass touches only filters that are joined by AND and OR at the top
@@ -32,8 +33,6 @@ extern "C" {
 
 namespace uuidx::planner {
 namespace {
-
-List *rewrite_all(PlannerInfo *root, List *filters);
 
 bool rewrite_comparison(PlannerInfo *root, OpExpr *filter, Conditions &conditions) {
     if (list_length(filter->args) != 2)
@@ -116,19 +115,6 @@ bool rewrite_one(PlannerInfo *root, Expr *filter, Conditions &conditions) {
     default:
         return is_orclause(filter) && rewrite_or(root, castNode(BoolExpr, filter), conditions);
     }
-}
-
-// Takes and gives a list of filters joined by AND. It is the same list if there was nothing to do.
-List *rewrite_all(PlannerInfo *root, List *filters) {
-    Conditions conditions;
-    bool changed = false;
-    for (const ListCell &cell : cells(filters)) {
-        if (rewrite_one(root, clause_in(cell), conditions))
-            changed = true;
-        else
-            conditions.list = lappend(conditions.list, clause_in(cell));
-    }
-    return changed ? conditions.list : filters;
 }
 
 void rewrite_in_place(PlannerInfo *root, Node *&filters) {
@@ -232,12 +218,26 @@ Datum note_described_function(FunctionCallInfo fcinfo) {
     if (!std::exchange(done, true)) {
         hook_new_tables<run_pass>();
         hook_estimates();
+        hook_join_estimates();
         hook_time_order();
+        hook_proofs();
     }
     return Datum{0}; // tells the planner that the support function has no answer
 }
 
 } // namespace
+
+List *rewrite_all(PlannerInfo *root, List *filters) {
+    Conditions conditions;
+    bool changed = false;
+    for (const ListCell &cell : cells(filters)) {
+        if (rewrite_one(root, clause_in(cell), conditions))
+            changed = true;
+        else
+            conditions.list = lappend(conditions.list, clause_in(cell));
+    }
+    return changed ? conditions.list : filters;
+}
 
 bool is_pass_wanted() {
     return busy_contexts > 0;

@@ -14,6 +14,9 @@ namespace uuidx::planner {
 // False while no query that is being planned has a described function. The hooks then do nothing.
 bool is_pass_wanted();
 
+// Takes and gives a list of filters joined by AND. It is the same list if there was nothing to do.
+List *rewrite_all(PlannerInfo *root, List *filters);
+
 // A filter of the form "left op right", seen from either side.
 struct Comparison {
     Expr *filter;
@@ -61,14 +64,10 @@ struct TimeCall {
 // The condition that an id has a time.
 Expr *has_time(Timed timed, Expr *id);
 
-// What a bound that the pass made stands for. It is kept as the clause's position in the query's
-// text, where any negative number means none. Copies keep it, those for partitions among them, and
-// equal() ignores it.
-enum BoundOrigin {
-    from_any_filter = -7,
-    from_equal_periods = -8, // a join on a date or a truncated time
-    from_equal_times = -9,   // a join on the time itself
-};
+// The pass marks each bound that it makes, in the clause's position in the query's text, where any
+// negative number means none. Copies keep that, those for partitions among them, and equal()
+// ignores it. A bound for an equality join has this number less the count of distinct times.
+inline constexpr int bound_mark = -7;
 
 // Whether the pass made this clause, as a bound on that column.
 bool is_time_bound(Expr *clause, const Var *id);
@@ -78,13 +77,22 @@ bool has_lower_time_bound(const List *clauses, const Var *id);
 
 // estimates.cpp
 void hook_estimates();
-void adjust_index_costs(const RelOptInfo *rel);
 
 // For is_v7(id), and for is_steady(time of id, zone), which is true for nearly all ids with a time.
 Selectivity estimate_time_test(const SupportRequestSelectivity *request);
 
 // The share of version 7 UUIDs among the rows that the table's bounds on that column let through.
 Selectivity share_of_version_7(PlannerInfo *root, const Var *id);
+
+// joins.cpp
+void hook_join_estimates();
+void adjust_index_costs(const RelOptInfo *rel);
+
+// How many distinct times the table's ids have, once truncated to a unit of that length.
+int count_distinct_times(PlannerInfo *root, const TimeCall &time, int64 unit_us);
+
+// proofs.cpp
+void hook_proofs();
 
 // order.cpp
 void hook_time_order();

@@ -43,7 +43,7 @@ const char *constant_text(void *expression) {
 
 // The bound for "id <side> time". It is null, and so lets in nothing, if no id is on that side.
 Expr *bound_on(PlannerInfo *root, const TimeFunction &function, Expr *id, Side side, Expr *time,
-               List *other_arguments = NIL, BoundOrigin origin = from_any_filter) {
+               List *other_arguments = NIL, int mark = bound_mark) {
     Expr *bound = call(function.bound,
                        list_concat(list_of({time, side_constant(side)}), copy(other_arguments)));
     // ulid_time also takes a uuid, whose index wants a uuid.
@@ -52,7 +52,7 @@ Expr *bound_on(PlannerInfo *root, const TimeFunction &function, Expr *id, Side s
         compare(operand(id, type),
                 is_lower_bound(side) ? BTGreaterEqualStrategyNumber : BTLessEqualStrategyNumber,
                 operand(bound, type));
-    comparison->location = origin;
+    comparison->location = mark;
     return as_expr(eval_const_expressions(root, as_node(comparison)));
 }
 
@@ -98,17 +98,19 @@ struct Reading {
 
     bool is_plain() const { return type == TIMESTAMPTZOID && !unit; }
 
-    // Beside a timestamptz, a local time is read as one in the session's time zone. Of those, we
-    // follow only a date of that same zone, which then equals date_trunc.
-    bool can_compare_with(const Expr *value) const {
-        return type == TIMESTAMPTZOID || type_of(value) != TIMESTAMPTZOID ||
-               (type == DATEOID && !zone);
+    // Beside a timestamptz, a local time is read as one in the session's time zone. A date of that
+    // same zone then equals date_trunc. For the others, the value becomes a local time too.
+    bool needs_local(const Expr *value) const {
+        return type != TIMESTAMPTZOID && type_of(value) == TIMESTAMPTZOID &&
+               (type != DATEOID || zone);
     }
 
     Const *zone_constant() const { return name_constant(zone ? zone : ""); }
 
     Expr *edge(Side side, Expr *value) const {
         value = copy(value);
+        if (needs_local(value))
+            value = call("as_local", list_of({value, side_constant(side)}));
         if (type_of(value) == DATEOID)
             value = call("as_timestamp", list_of({value}));
         if (type_of(value) == TIMESTAMPOID && type == TIMESTAMPTZOID)
@@ -169,7 +171,7 @@ bool has_lower_time_bound(const List *clauses, const Var *id) {
 }
 
 bool is_time_bound(Expr *clause, const Var *id) {
-    return is_opclause(clause) && castNode(OpExpr, clause)->location <= from_any_filter &&
+    return is_opclause(clause) && castNode(OpExpr, clause)->location <= bound_mark &&
            equal(as_column(as_expr(get_leftop(clause))), id);
 }
 
@@ -213,20 +215,20 @@ bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Condition
     Expr *value = comparison.right;
     List *other_arguments = list_copy_tail(time.call->args, 1);
     const int strategy = get_op_opfamily_strategy(comparison.op, family_of(TIMESTAMPTZOID));
-    if (strategy == InvalidStrategy || !reading->can_compare_with(value) ||
+    if (strategy == InvalidStrategy ||
         !can_bound(root, time.id(), as_expr(lcons(value, list_copy(other_arguments)))) ||
         !is_for_the_id(root, time, comparison.left))
         return false;
 
     const bool is_join = contain_var_clause(as_node(value));
     const bool is_equality = strategy == BTEqualStrategyNumber;
-    const BoundOrigin origin = !is_join || !is_equality ? from_any_filter
-                               : reading->unit          ? from_equal_periods
-                                                        : from_equal_times;
+    int mark = bound_mark;
+    if (is_join && is_equality)
+        mark -= count_distinct_times(root, time, reading->unit ? unit_length(reading->unit) : 0);
     const auto add_bound = [&](Side side) {
         conditions.add(bound_on(root, *time.function, time.id(),
                                 is_lower_bound(side) ? Side::after : Side::until,
-                                reading->edge(side, value), other_arguments, origin));
+                                reading->edge(side, value), other_arguments, mark));
     };
     if (is_equality) {
         add_bound(Side::since);
@@ -242,6 +244,10 @@ bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Condition
         conditions.add(comparison.filter);
     if (needs_check)
         check_near_clock_changes(*reading, comparison.filter, conditions);
+    if (needs_check && reading->needs_local(value)) {
+        Expr *is_exact = call("is_steady", list_of({copy(value), name_constant("")}));
+        conditions.add(make_orclause(list_of({is_exact, copy(comparison.filter)})));
+    }
 
     if (time.function->timed == Timed::not_negative)
         exclude_negative_numbers(time.id(), conditions);

@@ -26,7 +26,7 @@ constexpr TimeFunction functions[] = {
     {uuidx_ulid_time_ge, "ulid_bound", Timed::all, Side::since},
     {uuidx_ulid_time_gt, "ulid_bound", Timed::all, Side::after},
 
-    {uuidx_objectid_time, "objectid_bound", Timed::all},
+    {uuidx_objectid_time, "objectid_bound", Timed::all, std::nullopt, 1'000'000},
     {uuidx_objectid_time_lt, "objectid_bound", Timed::all, Side::before},
     {uuidx_objectid_time_le, "objectid_bound", Timed::all, Side::until},
     {uuidx_objectid_time_ge, "objectid_bound", Timed::all, Side::since},

@@ -249,6 +249,22 @@ SQL_FUNCTION(uuidx_as_timestamptz) {
     PG_RETURN_TIMESTAMPTZ(IS_VALID_TIMESTAMP(time) ? time : time < 0 ? DT_NOBEGIN : DT_NOEND);
 }
 
+// Arguments: time, side. Near a change of the clocks, this takes the offset that loses no row on
+// that side. Far out of any id's range, it is the time as it stands.
+SQL_FUNCTION(uuidx_as_local) {
+    const TimestampTz time = PG_GETARG_TIMESTAMPTZ(0);
+    const bool is_lower = is_lower_bound(static_cast<Side>(PG_GETARG_INT32(1)));
+    if (time < earliest - longest_unit || time > latest + longest_unit)
+        PG_RETURN_TIMESTAMP(time);
+    Stretch stretch = stretch_at(session_timezone, time - longest_change);
+    int64 offset = stretch.offset;
+    while (stretch.end <= time + longest_change) {
+        stretch = stretch_at(session_timezone, stretch.end);
+        offset = is_lower ? std::min(offset, stretch.offset) : std::max(offset, stretch.offset);
+    }
+    PG_RETURN_TIMESTAMP(time + offset);
+}
+
 SQL_FUNCTION(uuidx_time_edge_of_local) {
     return time_edge(fcinfo, edge_of_local);
 }
