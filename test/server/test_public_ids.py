@@ -73,8 +73,18 @@ def damaged(rng, text):
     return text.upper() if rng.random() < 0.3 else text
 
 
+def test_more_prefixes_than_a_session_keeps(db):
+    rng = random.Random(16)
+    db.execute("SELECT uuidx_create_key('k', %s)", [SECRET])
+    prefixes = ["".join(rng.choices("abcdefgh", k=4)) for _ in range(600)]
+    expected = {prefix: reference.encode(SECRET, prefix, 1) for prefix in prefixes}
+    turns = rng.choices(prefixes, k=5000)
+    query = "SELECT uuidx_encode(1, 'k', prefix) FROM unnest(%s::text[]) AS prefix"
+    assert column(db, query, turns) == [expected[prefix] for prefix in turns]
+
+
 def test_encoding_agrees_with_the_reference(db):
-    """Keys and prefixes change from row to row, and are more than a session keeps."""
+    """Keys and prefixes change from row to row."""
     rng = random.Random(15)
     secrets = {"a": rng.randbytes(32), "b": rng.randbytes(32)}
     for name, secret in secrets.items():

@@ -6,6 +6,7 @@
 
 extern "C" {
 #include "access/xact.h"
+#include "common/hashfn.h"
 #include "utils/inval.h"
 #include "utils/syscache.h"
 }
@@ -31,9 +32,10 @@ KnownKey *last_key;
 uint64_t reads;
 uint64_t invalidations;
 
-// Enough for the prefixes of one query. The oldest entry makes room for a new one.
-std::array<KnownEncoding, 16> known_encodings;
-size_t encodings_made;
+// A hash table with linear probing, which is emptied when it is half full. A search in an HTAB
+// would hash and compare all 64 bytes of a padded prefix for each id.
+std::array<KnownEncoding, 512> known_encodings;
+size_t encoding_count;
 
 // Entries stay in place, for a call may be using one.
 void forget(Oid table) {
@@ -99,9 +101,26 @@ const KnownKey &usable_key(Oid table) {
     return *last_key;
 }
 
+// The entry for this key and prefix, or the unused one where it belongs.
+KnownEncoding &find_encoding(const KnownKey &key, std::string_view prefix) {
+    uint32 hash = key.read;
+    for (const char letter : prefix)
+        hash = hash * 31 + letter;
+    for (hash = murmurhash32(hash);; hash++) {
+        KnownEncoding &known = known_encodings[hash % known_encodings.size()];
+        if (known.read == 0 || (known.read == key.read && known.encoding.prefix() == prefix))
+            return known;
+    }
+}
+
 [[gnu::noinline]] const Encoding &make_encoding(const KnownKey &key, std::string_view prefix) {
     require_valid_prefix(prefix);
-    KnownEncoding &known = known_encodings[encodings_made++ % known_encodings.size()];
+    if (++encoding_count > known_encodings.size() / 2) {
+        for (KnownEncoding &known : known_encodings)
+            known.read = 0;
+        encoding_count = 1;
+    }
+    KnownEncoding &known = find_encoding(key, prefix);
     known = {key.read, Encoding(key.encoding, prefix)};
     return known.encoding;
 }
@@ -114,10 +133,8 @@ const MaskingKey &masking_key(Oid table) {
 
 const Encoding &encoding_of(Oid table, std::string_view prefix) {
     const KnownKey &key = usable_key(table);
-    for (const KnownEncoding &known : known_encodings)
-        if (known.read == key.read && known.encoding.prefix() == prefix)
-            return known.encoding;
-    return make_encoding(key, prefix);
+    const KnownEncoding &known = find_encoding(key, prefix);
+    return known.read != 0 ? known.encoding : make_encoding(key, prefix);
 }
 
 } // namespace uuidx
