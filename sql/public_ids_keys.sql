@@ -44,6 +44,10 @@ ALTER TABLE parted ATTACH PARTITION key DEFAULT;
 CREATE TYPE shape AS (only_row boolean, secret uuidx_internal.key_secret);
 ALTER TABLE key OF shape;
 DROP POLICY uuidx_hide_key ON key;
+DROP POLICY uuidx_restrict_key ON key;
+ALTER POLICY uuidx_hide_key ON key TO CURRENT_USER;
+ALTER POLICY uuidx_restrict_key ON key USING (true);
+ALTER POLICY uuidx_restrict_key ON key RENAME TO loose;
 DROP TRIGGER IF EXISTS uuidx_guard_key ON regress_keys.key;
 CREATE OR REPLACE TRIGGER uuidx_guard_key BEFORE UPDATE ON key
     FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
@@ -64,6 +68,9 @@ TRUNCATE key;
 CREATE TRIGGER mine BEFORE UPDATE ON key
     FOR EACH ROW EXECUTE FUNCTION suppress_redundant_updates_trigger();
 DROP TRIGGER mine ON key;
+CREATE POLICY mine ON key USING (true);
+ALTER POLICY mine ON key USING (false);
+DROP POLICY mine ON key;
 ALTER TABLE key ADD note text;
 ALTER TABLE key DROP note;
 ALTER TABLE key RENAME TO renamed;
@@ -86,6 +93,9 @@ INSERT INTO key (secret) VALUES (sha256(''));
 SELECT uuidx_encode(1, 'key') IS NOT NULL AS works;
 ROLLBACK;
 SELECT uuidx_encode(1, 'key');
+
+-- It has nothing to lose by TRUNCATE.
+TRUNCATE orders, key;
 
 -- uuidx_create_key fills it, once.
 SELECT uuidx_create_key('key', sha256('one'));

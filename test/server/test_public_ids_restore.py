@@ -1,4 +1,4 @@
-"""Keys through dumps, restores and the update from the last release."""
+"""Keys through dumps, restores, logical replication and the update from the last release."""
 
 from types import SimpleNamespace
 
@@ -7,7 +7,7 @@ from psycopg import errors
 
 import public_ids_reference as reference
 from doc_blocks import block
-from pgserver import Server, value
+from pgserver import Server, value, wait_for
 from released import ReleasedInstallation
 
 SECRET = bytes(range(32))
@@ -17,12 +17,18 @@ SHOP = f"""
     DO $$ BEGIN PERFORM uuidx_create_key('k', '\\x{SECRET.hex()}'); END $$;
     CREATE VIEW shown AS {MASK};
     GRANT ALL ON ALL TABLES IN SCHEMA public TO PUBLIC"""
+TAMPER = """
+    CREATE TABLE base (); CREATE TABLE audited ();
+    ALTER TABLE k DISABLE TRIGGER ALL, DISABLE ROW LEVEL SECURITY, SET UNLOGGED,
+                  INHERIT base, INHERIT audited;
+    CREATE POLICY visible ON k USING (true)"""
 
 
 @pytest.fixture(scope="module")
 def site():
     """A server with the current files, and a key that the last release made: in the database
-    "old", which is not updated, and in a dump. In "tampered", its protection is off."""
+    "old", which is not updated, and in a dump. In the database and the dump "tampered", its
+    protection is off."""
     with ReleasedInstallation() as released, Server(bindir=released.bindir) as server:
         server.psql("CREATE ROLE owner LOGIN; CREATE ROLE backup LOGIN IN ROLE pg_read_all_data")
         server.create_database("old", "owner").close()
@@ -30,15 +36,17 @@ def site():
         old_dump = server.home / "old.dump"
         server.run("pg_dump", server.conninfo("old", "owner"), "-Fc", "-f", old_dump)
         server.psql("CREATE DATABASE tampered TEMPLATE old OWNER owner")
-        tamper = "ALTER TABLE k DISABLE TRIGGER ALL, DISABLE ROW LEVEL SECURITY"
-        server.psql(tamper, "tampered", "owner")
+        server.psql(TAMPER, "tampered", "owner")
+        tampered_dump = server.home / "tampered.dump"
+        server.run("pg_dump", server.conninfo("tampered", "owner"), "-Fc", "-f", tampered_dump)
 
         released.install_current()
         server.create_database("new", "owner").close()
         server.psql(SHOP, "new", "owner")
         new_dump = server.home / "new.dump"
         server.run("pg_dump", server.conninfo("new", "owner"), "-Fc", "-f", new_dump)
-        yield SimpleNamespace(server=server, dumps={"old": old_dump, "new": new_dump})
+        dumps = {"old": old_dump, "tampered": tampered_dump, "new": new_dump}
+        yield SimpleNamespace(server=server, dumps=dumps)
 
 
 @pytest.fixture
@@ -68,7 +76,9 @@ def assert_whole_and_protected(server, database):
         ):
             with pytest.raises(errors.InsufficientPrivilege):
                 conn.execute(command)
-        assert value(other, "TABLE shown") == PUBLIC_ONE
+        assert value(other, MASK) == PUBLIC_ONE
+        assert value(owner, "SELECT relpersistence FROM pg_class WHERE oid = 'k'::regclass") == "p"
+        assert value(owner, "SELECT count(*) FROM pg_inherits") == 0
 
 
 @pytest.mark.parametrize("source", ["old", "tampered"])
@@ -76,6 +86,11 @@ def test_update_protects_the_keys_of_the_last_release(site, source):
     site.server.psql(f"CREATE DATABASE {source}_updated TEMPLATE {source} OWNER owner")
     site.server.psql("ALTER EXTENSION uuidx UPDATE", f"{source}_updated", "owner")
     assert_whole_and_protected(site.server, f"{source}_updated")
+
+
+def test_restore_protects_a_key_that_was_dumped_unprotected(site, target):
+    restore(site, "tampered", target)
+    assert_whole_and_protected(site.server, target)
 
 
 def test_keys_work_before_the_update(site):
@@ -94,6 +109,30 @@ def test_restore_and_restore_with_clean(site, target, dump, options):
     replace = "SELECT uuidx_drop_key('k', keep_table => true); SELECT uuidx_create_key('k')"
     site.server.psql(replace, target, "owner")
     restore(site, dump, target, "--clean", *options)
+    assert_whole_and_protected(site.server, target)
+
+
+@pytest.mark.parametrize("dump", ["old", "new"])
+def test_restore_of_the_key_alone(site, target, dump):
+    site.server.psql("CREATE EXTENSION uuidx", target, "owner")
+    for options in ([], ["--clean"]):
+        restore(site, dump, target, "--table=k", *options)
+        assert_whole_and_protected(site.server, target)
+
+
+def test_restore_with_clean_by_sections(site, target):
+    restore(site, "new", target)
+    restore(site, "new", target, "--clean", "--section=pre-data")
+    restore(site, "new", target, "--section=data")
+    restore(site, "new", target, "--section=post-data")
+    assert_whole_and_protected(site.server, target)
+
+
+@pytest.mark.parametrize("name", ["anyone", "visible"])
+def test_another_policy_does_not_show_the_secret(site, target, name):
+    """PostgreSQL tries policies in the order of their names."""
+    restore(site, "new", target)
+    site.server.psql(f"CREATE POLICY {name} ON k USING (true)", target, "owner")
     assert_whole_and_protected(site.server, target)
 
 
@@ -142,6 +181,25 @@ def test_staging_copy_of_the_manual_has_its_own_secret(site):
         from_dump = value(staging, "TABLE shown")
         server.psql(block("public-ids.md", "keep_table"), "staging")
         assert len({PUBLIC_ONE, from_dump, value(staging, "TABLE shown")}) == 3
+
+
+def test_subscriber_keeps_its_secret_until_its_owner_removes_it(new_server):
+    server = new_server({"wal_level": "logical", "wal_retrieve_retry_interval": "100ms"})
+    with server.create_database("source") as source, server.create_database("copy") as copy:
+        remove = "SELECT uuidx_drop_key('k', keep_table => true)"
+        source.execute(SHOP + "; CREATE PUBLICATION keys FOR TABLE k")
+        source.execute("SELECT pg_create_logical_replication_slot('keys', 'pgoutput')")
+        copy.execute(SHOP)
+        copy.execute(f"""CREATE SUBSCRIPTION keys CONNECTION '{server.conninfo("source")}'
+                         PUBLICATION keys WITH (create_slot = false, copy_data = false)""")
+
+        source.execute(remove + "; SELECT uuidx_create_key('k')")
+        wait_for(lambda: "cannot change key" in server.log(), "the subscriber to refuse")
+        assert value(copy, MASK) == PUBLIC_ONE
+
+        copy.execute(remove)
+        wait_for(lambda: value(copy, "SELECT count(*) FROM k"), "the new secret", seconds=30)
+        assert value(copy, MASK) == value(source, MASK) != PUBLIC_ONE
 
 
 @pytest.mark.parametrize("style", ["plain", "parallel", "schema_then_data"])

@@ -114,20 +114,6 @@ uint64 select_secrets(Oid table) {
     });
 }
 
-// Nothing if the table is not a key.
-std::optional<bool> is_empty_key(Oid table) {
-    // Testing the column first spares other tables a lock.
-    if (!has_secret_column(table))
-        return std::nullopt;
-    LockRelationOid(table, AccessShareLock);
-    if (!is_usable_key(table))
-        return std::nullopt;
-    SPI_connect();
-    const bool is_empty = select_secrets(table) == 0;
-    SPI_finish();
-    return is_empty;
-}
-
 // The server logs no parameter that comes from a hook, and puts none into a plan unless it is
 // marked constant. So auto_explain cannot show the secret.
 void insert_secret(Oid table, Secret secret) {
@@ -252,6 +238,19 @@ std::array<uint8_t, secret_size> uuidx::read_secret(Oid table) {
     std::memcpy(secret.data(), VARDATA_ANY(value), secret.size());
     SPI_finish();
     return secret;
+}
+
+std::optional<bool> uuidx::is_empty_key(Oid table) {
+    // Testing the column first spares other tables a lock.
+    if (!has_secret_column(table))
+        return std::nullopt;
+    LockRelationOid(table, AccessShareLock);
+    if (!is_usable_key(table))
+        return std::nullopt;
+    SPI_connect();
+    const bool is_empty = select_secrets(table) == 0;
+    SPI_finish();
+    return is_empty;
 }
 
 bool uuidx::is_dropping_key() {

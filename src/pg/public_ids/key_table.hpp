@@ -26,4 +26,7 @@ std::array<uint8_t, secret_size> read_secret(Oid table);
 // Whether uuidx_drop_key() is running.
 bool is_dropping_key();
 
+// Whether the key lacks its secret. Nothing if the table is not a key.
+std::optional<bool> is_empty_key(Oid table);
+
 } // namespace uuidx

@@ -1,7 +1,7 @@
 // What keeps a key's secret from being lost or shown by an ordinary command.
 //
 // Three things protect a key. Its trigger refuses UPDATE, DELETE and TRUNCATE. Its row security
-// policy refuses every reader but the owner. Two event triggers refuse the DDL that would destroy
+// policies refuse every reader but the owner. Two event triggers refuse the DDL that would destroy
 // the secret or remove the other two. They look only at the tables that a command names, and pass
 // over an ordinary table after one lookup in the catalog cache.
 //
@@ -22,6 +22,7 @@ extern "C" {
 #include "catalog/namespace.h"
 #include "catalog/pg_depend.h"
 #include "catalog/pg_policy.h"
+#include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
 #include "commands/policy.h"
@@ -41,7 +42,9 @@ using namespace uuidx;
 
 namespace {
 
-constexpr std::string_view policy_name = "uuidx_hide_key";
+bool is_our_policy(std::string_view name) {
+    return name == "uuidx_hide_key" || name == "uuidx_restrict_key";
+}
 
 [[noreturn]] void refuse(const char *action, Oid key) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
@@ -68,6 +71,16 @@ Oid table_named(const RangeVar *name) {
 
 bool is_key(Oid table) {
     return key_trigger_name(table) != nullptr;
+}
+
+bool is_key_trigger(Oid table, const char *name) {
+    const char *trigger = key_trigger_name(table);
+    return trigger && strcmp(trigger, name) == 0;
+}
+
+void check_policy_change(Oid table, const char *policy) {
+    if (is_our_policy(policy) && is_key(table))
+        refuse("unprotect", table);
 }
 
 // CREATE TABLE AS copies a column without its NOT NULL, so an owner's copy of a secret differs.
@@ -100,8 +113,10 @@ Oid find_table_with_secret(Test test) {
     return found;
 }
 
-// pg_restore --clean drops a key's policy and trigger first. What it drops next is no longer a key.
 void check_drop(const DropStmt &statement) {
+    // A restore with --clean drops what it is about to create, and never says CASCADE.
+    if (is_restoring() && statement.behavior != DROP_CASCADE)
+        return;
     for (const ListCell &object : cells(statement.objects)) {
         List *name = static_cast<List *>(object.ptr_value);
         if (statement.removeType == OBJECT_TABLE) {
@@ -112,9 +127,9 @@ void check_drop(const DropStmt &statement) {
 
         List *table_name = list_delete_last(list_copy(name));
         const Oid table = table_named(makeRangeVarFromNameList(table_name));
-        const char *trigger = key_trigger_name(table);
-        if (trigger && !is_restoring() &&
-            (statement.removeType == OBJECT_POLICY ? policy_name : trigger) == strVal(llast(name)))
+        if (statement.removeType == OBJECT_POLICY)
+            check_policy_change(table, strVal(llast(name)));
+        else if (is_key_trigger(table, strVal(llast(name))))
             refuse("unprotect", table);
     }
 }
@@ -160,8 +175,14 @@ void check_alter_table(const AlterTableStmt &statement) {
     }
 }
 
+void check_alter_policy(const AlterPolicyStmt &statement) {
+    check_policy_change(table_named(statement.table), statement.policy_name);
+}
+
 void check_rename(const RenameStmt &statement) {
-    if (statement.renameType == OBJECT_COLUMN && strcmp(statement.subname, secret_column) == 0)
+    if (statement.renameType == OBJECT_POLICY)
+        check_policy_change(table_named(statement.relation), statement.subname);
+    else if (statement.renameType == OBJECT_COLUMN && strcmp(statement.subname, secret_column) == 0)
         if (const Oid table = table_named(statement.relation); is_key(table))
             refuse("unprotect", table);
 }
@@ -170,7 +191,7 @@ void check_replace_trigger(const CreateTrigStmt &statement) {
     if (!statement.replace)
         return;
     const Oid table = table_named(statement.relation);
-    if (const char *name = key_trigger_name(table); name && strcmp(name, statement.trigname) == 0)
+    if (is_key_trigger(table, statement.trigname))
         refuse("unprotect", table);
 }
 
@@ -181,31 +202,60 @@ void refuse_harm(Node *statement) {
         check_drop_owned(*castNode(DropOwnedStmt, statement));
     else if (IsA(statement, AlterTableStmt))
         check_alter_table(*castNode(AlterTableStmt, statement));
+    else if (IsA(statement, AlterPolicyStmt))
+        check_alter_policy(*castNode(AlterPolicyStmt, statement));
     else if (IsA(statement, RenameStmt))
         check_rename(*castNode(RenameStmt, statement));
     else if (IsA(statement, CreateTrigStmt))
         check_replace_trigger(*castNode(CreateTrigStmt, statement));
 }
 
-// A restore creates the policy that the table has had since its CREATE TABLE. Make room for it.
-void drop_policy_for_restore(const CreatePolicyStmt &statement) {
-    if (statement.policy_name != policy_name)
-        return;
-    const Oid table = table_named(statement.table);
+// Drops the table's policy or trigger of that name, if it has one.
+void drop_part(const RangeVar *table_name, Oid catalog, Oid (*find)(Oid, const char *, bool),
+               const char *name) {
+    const Oid table = table_named(table_name);
     if (!has_secret_column(table) || !caller_owns(table))
         return;
     LockRelationOid(table, AccessExclusiveLock);
-    const ObjectAddress policy{PolicyRelationId,
-                               get_relation_policy_oid(table, statement.policy_name, true), 0};
-    if (OidIsValid(policy.objectId))
-        performDeletion(&policy, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+    const ObjectAddress part{catalog, find(table, name, true), 0};
+    if (OidIsValid(part.objectId))
+        performDeletion(&part, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
 }
 
-void protect(Oid table) {
+// A restore creates the policies and the trigger that the table has had since its CREATE TABLE.
+void make_room_for_restore(Node *statement) {
+    if (IsA(statement, CreatePolicyStmt)) {
+        const auto &policy = *castNode(CreatePolicyStmt, statement);
+        if (is_our_policy(policy.policy_name))
+            drop_part(policy.table, PolicyRelationId, get_relation_policy_oid, policy.policy_name);
+    } else if (IsA(statement, CreateTrigStmt)) {
+        const auto &trigger = *castNode(CreateTrigStmt, statement);
+        if (strcmp(NameListToString(trigger.funcname), "uuidx_internal.guard_key") == 0)
+            drop_part(trigger.relation, TriggerRelationId, get_trigger_oid, trigger.trigname);
+    }
+}
+
+void protect(Oid table, bool add_trigger = false) {
     SPI_connect();
-    SPI_execute(psprintf("SELECT uuidx_internal.protect_key('%u'::pg_catalog.regclass)", table),
+    SPI_execute(psprintf("SELECT uuidx_internal.protect_key('%u'::pg_catalog.regclass, %s)", table,
+                         add_trigger ? "true" : "false"),
                 false, 0);
     SPI_finish();
+}
+
+// A restore loads the secret long before it gets to row security, and with --table it creates
+// neither that nor the trigger.
+void protect_new_table(const RangeVar *name) {
+    const Oid table = get_relname_relid(name->relname, RangeVarGetCreationNamespace(name));
+    if (is_shaped_like_key(table) && caller_owns(table))
+        protect(table, is_restoring());
+}
+
+// An empty key has nothing to lose. A subscriber needs that to follow a publisher whose secret was
+// replaced. Citus truncates a key's shards apart from the key, so that one is never taken as empty.
+bool may_truncate(Oid table) {
+    return (may_remove_secret() && caller_owns(table)) ||
+           (!citus::is_distributed(table) && is_empty_key(table).value_or(false));
 }
 
 // The TRIGGER privilege would let its holder replace the key's trigger, or add one that sees the
@@ -238,10 +288,9 @@ Node *statement_of(FunctionCallInfo fcinfo) {
 
 SQL_FUNCTION(uuidx_keys_before_ddl) {
     Node *statement = statement_of(fcinfo);
-    if (IsA(statement, CreatePolicyStmt))
-        drop_policy_for_restore(*castNode(CreatePolicyStmt, statement));
-    else if (!may_remove_secret())
+    if (!may_remove_secret())
         refuse_harm(statement);
+    make_room_for_restore(statement);
     PG_RETURN_VOID();
 }
 
@@ -250,11 +299,7 @@ SQL_FUNCTION(uuidx_keys_after_ddl) {
     if (IsA(statement, CreateTrigStmt)) {
         require_owner_of_new_trigger();
     } else if (IsA(statement, CreateStmt)) {
-        // A restore loads the secret long before it gets to row security.
-        const RangeVar *name = castNode(CreateStmt, statement)->relation;
-        const Oid table = get_relname_relid(name->relname, RangeVarGetCreationNamespace(name));
-        if (is_shaped_like_key(table) && caller_owns(table))
-            protect(table);
+        protect_new_table(castNode(CreateStmt, statement)->relation);
     } else if (IsA(statement, AlterTableStmt)) {
         // Tools disable the triggers of all tables at once. That must not fail, so undo it instead.
         const Oid table = table_named(castNode(AlterTableStmt, statement)->relation);
@@ -274,8 +319,7 @@ SQL_FUNCTION(uuidx_guard_key) {
     const Oid table = RelationGetRelid(trigger->tg_relation);
     if (TRIGGER_FIRED_BY_INSERT(trigger->tg_event))
         yugabyte::refuse_unsafe_writes("an insert into a key");
-    else if (!TRIGGER_FIRED_BY_TRUNCATE(trigger->tg_event) || !may_remove_secret() ||
-             !caller_owns(table))
+    else if (!TRIGGER_FIRED_BY_TRUNCATE(trigger->tg_event) || !may_truncate(table))
         refuse("change", table);
 
     // Should the change roll back, this makes the session forget the secret.
@@ -283,7 +327,7 @@ SQL_FUNCTION(uuidx_guard_key) {
     return Datum{0};
 }
 
-// The condition of a key's policy. An error, where a false condition would have pg_dump
+// The condition of a key's policies. An error, where a false condition would have pg_dump
 // --enable-row-security write an empty key.
 SQL_FUNCTION(uuidx_refuse_to_show_key) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),

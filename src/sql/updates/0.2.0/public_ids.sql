@@ -3,7 +3,7 @@
 \ir ../../public_ids/typeid.sql
 \ir ../../public_ids/lookups.sql
 
--- Give the keys that exist their policy, and turn on what a tool has turned off.
+-- Give the keys that exist their policies, and undo what has left them unprotected.
 SELECT uuidx_internal.protect_key(tgrelid::pg_catalog.regclass)
 FROM pg_catalog.pg_trigger JOIN pg_catalog.pg_attribute ON attrelid = tgrelid
 WHERE tgfoid = 'uuidx_internal.guard_key()'::pg_catalog.regprocedure::pg_catalog.oid
