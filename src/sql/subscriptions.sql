@@ -5,7 +5,7 @@ CREATE FUNCTION uuidx_internal.unsubscribe_mark() RETURNS event_trigger
     AS 'MODULE_PATHNAME', 'uuidx_unsubscribe_mark' LANGUAGE C;
 COMMENT ON FUNCTION uuidx_internal.unsubscribe_mark() IS 'event trigger uuidx_after_subscription';
 
--- On YugabyteDB only an administrator could install event triggers.
+-- YugabyteDB has no subscriptions.
 DO $$
 BEGIN
     IF uuidx_internal.on_yugabyte() THEN

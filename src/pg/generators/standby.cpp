@@ -15,15 +15,6 @@ extern "C" {
 namespace uuidx::standby {
 namespace {
 
-XLogRecPtr confirmed_lsn() {
-    const int mode = synchronous_commit == SYNCHRONOUS_COMMIT_REMOTE_WRITE ? SYNC_REP_WAIT_WRITE
-                                                                           : SYNC_REP_WAIT_FLUSH;
-    LWLockAcquire(SyncRepLock, LW_SHARED);
-    const XLogRecPtr lsn = WalSndCtl->lsn[mode];
-    LWLockRelease(SyncRepLock);
-    return lsn;
-}
-
 bool commit_is_forced;
 
 // The setting is changed at the last moment, so that no later SET in the transaction undoes it.
@@ -36,6 +27,16 @@ void on_transaction_event(XactEvent event, void *) {
 }
 
 } // namespace
+
+#ifndef UUIDX_YUGABYTE
+static XLogRecPtr confirmed_lsn() {
+    const int mode = synchronous_commit == SYNCHRONOUS_COMMIT_REMOTE_WRITE ? SYNC_REP_WAIT_WRITE
+                                                                           : SYNC_REP_WAIT_FLUSH;
+    LWLockAcquire(SyncRepLock, LW_SHARED);
+    const XLogRecPtr lsn = WalSndCtl->lsn[mode];
+    LWLockRelease(SyncRepLock);
+    return lsn;
+}
 
 // SyncRepWaitForLSN() is made for commits: when it is cancelled, it tells the client that the
 // transaction has committed, and returns as if the standby had answered. So we poll instead.
@@ -54,6 +55,7 @@ void wait_for(XLogRecPtr lsn) {
         }
     }
 }
+#endif
 
 void force_synchronous_commit() {
     static bool registered;

@@ -25,6 +25,10 @@ extern "C" {
 #include "utils/syscache.h"
 }
 
+#ifdef UUIDX_YUGABYTE
+void uuidx::refuse_subscribed_tables() {} // no node number is derived there
+#else
+
 namespace uuidx {
 namespace {
 
@@ -110,6 +114,7 @@ void refuse_subscribed_tables() {
 }
 
 } // namespace uuidx
+#endif
 
 // From PostgreSQL 19 on, a subscription to FOR ALL SEQUENCES would overwrite our mark with the
 // publisher's, which may be lower than ids that we have made. It copies only the sequences that

@@ -106,7 +106,7 @@ CREATE FUNCTION uuidx_internal.keys_after_ddl() RETURNS event_trigger
     AS 'MODULE_PATHNAME', 'uuidx_keys_after_ddl' LANGUAGE C;
 COMMENT ON FUNCTION uuidx_internal.keys_after_ddl() IS 'event trigger uuidx_keys_after_ddl';
 
--- On YugabyteDB only an administrator could install event triggers.
+-- These triggers run DDL of their own, which YugabyteDB may not roll back.
 DO $$
 BEGIN
     IF uuidx_internal.on_yugabyte() THEN
