@@ -21,7 +21,8 @@ def functions(bench: Bench) -> None:
     bench.db.execute(f"""
         CREATE UNLOGGED TABLE ids AS
         SELECT uuid_v7() AS id, gen_random_uuid() AS public_id,
-               g AS number, uuidx_mask(g, 'key') AS public_number
+               g AS number, uuidx_mask(g, 'key') AS public_number,
+               translate((g % 100)::text, '0123456789', 'abcdefghij') AS prefix
         FROM generate_series(1, {rows}::bigint) AS g;
         CREATE UNLOGGED TABLE texts AS
         SELECT uuidx_encode(id, 'key', 'ord') AS id, uuidx_encode(number, 'key', 'ord') AS number,
@@ -38,6 +39,7 @@ def functions(bench: Bench) -> None:
         scan("uuidx_mask(bigint)", "uuidx_mask(number, 'key')"),
         scan("uuidx_unmask_bigint", "uuidx_unmask_bigint(public_number, 'key')"),
         scan("uuidx_encode(uuid)", "uuidx_encode(id, 'key', 'ord')"),
+        scan("uuidx_encode, 100 prefixes in turn", "uuidx_encode(id, 'key', prefix)"),
         scan("uuidx_decode", "uuidx_decode(id, 'key', 'ord')", "texts"),
         scan("uuidx_encode(bigint)", "uuidx_encode(number, 'key', 'ord')"),
         scan("uuidx_decode_bigint", "uuidx_decode_bigint(number, 'key', 'ord')", "texts"),
