@@ -57,8 +57,9 @@ std::optional<Address> find(const ForeignKey &key, Datum id, Snapshot snapshot) 
     if (const std::optional<Address> found = find_claimed(key, id, snapshot))
         return found;
     const Guard *guard = guard_of(key);
-    for (const ListCell &leaf :
-         cells(guard ? guards::leaves_of(key.parent.table, RowShareLock) : NIL))
+    if (!guard)
+        return {};
+    for (const ListCell &leaf : cells(guards::leaves_of(key.parent.table, RowShareLock)))
         if (const std::optional<Address> found = find_in(leaf.oid_value, key, *guard, id, snapshot))
             return found;
     return {};
