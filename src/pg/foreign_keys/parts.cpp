@@ -109,8 +109,9 @@ void add(const Placed &placed) {
     if (column_name)
         when = psprintf("WHEN (uuidx_internal.differs(old.%1$s, new.%1$s))",
                         quote_identifier(column_name));
-    const char *tag =
-        &part == &parent_update ? quote_literal_cstr(choose_tag(relation, column_name)) : "";
+    const char *tag = column_name && &part == &parent_update
+                          ? quote_literal_cstr(choose_tag(relation, column_name))
+                          : "";
     // CREATE OR REPLACE can't replace a constraint trigger, but only a row trigger can be one.
     const bool for_rows = TRIGGER_FOR_ROW(part.type);
     const char *name = for_rows ? ChooseConstraintName(get_rel_name(relation), column_name,
