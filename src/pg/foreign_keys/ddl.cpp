@@ -31,6 +31,7 @@ using guards::TriggerRow;
 // Our event trigger is written in C, so each command that fires it loads the library. It stays
 // disabled in a database that has never had a foreign key.
 void enable_event_trigger() {
+#ifndef UUIDX_YUGABYTE
     const char *name = "uuidx_foreign_keys";
     const auto if_disabled = [&](auto work) {
         HeapTuple tuple = SearchSysCacheCopy1(EVENTTRIGGERNAME, CStringGetDatum(name));
@@ -48,6 +49,7 @@ void enable_event_trigger() {
         table_close(catalog, RowExclusiveLock);
         CommandCounterIncrement();
     });
+#endif
 }
 
 // Taking a table over, Citus creates its triggers again on a new table of the same name, which it

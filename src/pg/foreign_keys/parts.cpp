@@ -148,13 +148,30 @@ void scan_link(const ForeignKey &key, Oid trigger, Visit visit) {
         });
 }
 
+// YugabyteDB writes its catalogs through other functions. Foreign keys are refused there.
+#ifdef UUIDX_YUGABYTE
+void record_dependency(const ObjectAddress &, const ObjectAddress &, DependencyType) {
+    pg_unreachable();
+}
+void delete_dependency(Relation, HeapTuple) {
+    pg_unreachable();
+}
+#else
+void record_dependency(const ObjectAddress &from, const ObjectAddress &to, DependencyType type) {
+    recordDependencyOn(&from, &to, type);
+}
+void delete_dependency(Relation dependencies, HeapTuple tuple) {
+    CatalogTupleDelete(dependencies, &tuple->t_self);
+}
+#endif
+
 void link_to(const ForeignKey &key, Oid trigger) {
     bool exists = false;
     scan_link(key, trigger, [&](HeapTuple) { exists = true; });
     const ObjectAddress definition{TriggerRelationId, key.definition, 0};
     const ObjectAddress needed{TriggerRelationId, trigger, 0};
     if (OidIsValid(trigger) && !exists)
-        recordDependencyOn(&definition, &needed, DEPENDENCY_NORMAL);
+        record_dependency(definition, needed, DEPENDENCY_NORMAL);
 }
 
 } // namespace
@@ -254,7 +271,7 @@ void link(const ForeignKey &key) {
     for (const Oid trigger :
          {key.definition, find({child_update, key.child.table, key.child.number})}) {
         const ObjectAddress dependent{TriggerRelationId, trigger, 0};
-        recordDependencyOn(&dependent, &column, DEPENDENCY_AUTO);
+        record_dependency(dependent, column, DEPENDENCY_AUTO);
     }
     link_leaves(key, members_of(key.parent.table, NoLock));
 }
@@ -281,7 +298,7 @@ void unlink_leaves(const ForeignKey &key, List *members) {
     Relation dependencies = table_open(DependRelationId, RowExclusiveLock);
     for_each_leaf_part(members, [&](const Placed &part) {
         scan_link(key, find(part),
-                  [&](HeapTuple tuple) { CatalogTupleDelete(dependencies, &tuple->t_self); });
+                  [&](HeapTuple tuple) { delete_dependency(dependencies, tuple); });
     });
     table_close(dependencies, RowExclusiveLock);
     CommandCounterIncrement();
