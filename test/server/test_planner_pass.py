@@ -130,8 +130,8 @@ def random_filter(rng, zone, change):
         ]
     )
 
-    def time():
-        if rng.random() < 0.08:
+    def time(extreme=0.08):
+        if rng.random() < extreme:
             return rng.choice(
                 [
                     "date '5874897-12-31'",
@@ -158,6 +158,7 @@ def random_filter(rng, zone, change):
             f"{operand} {op} {time()}",
             f"{time()} {op} {operand}",
             f"{operand} BETWEEN {time()} AND {time()}",
+            f"{operand} IN ({time(extreme=0)}, {time(extreme=0)})",  # its casts could overflow
         ]
     )
 
@@ -246,6 +247,7 @@ FILTERS = [
     "created_at::date = '2024-10-27'",
     "created_at::date >= timestamptz '2024-12-29 12:00'",
     "created_at::date = '2024-03-31' OR created_at::date = '2024-06-01'",
+    "created_at::date IN ('2024-03-31', '2024-06-01', NULL)",
     "date_trunc('hour', created_at) = '2024-03-31 03:00'",
     "date_trunc('week', created_at) = '2024-10-28'",
     "date_trunc('month', created_at)::date = '2024-04-01'",
@@ -435,7 +437,9 @@ def test_sorts_use_the_index(db, kind):
 def test_an_index_or_a_partition_key_on_the_time_is_still_used(db):
     make_year(db, KINDS["uuid"])
     db.execute("""
-        CREATE TABLE parted (id uuid) PARTITION BY RANGE (uuid_v7_time(id));
+        CREATE TABLE parted (id uuid, tenant integer) PARTITION BY RANGE (uuid_v7_time(id));
+        CREATE TABLE tenants (tenant integer, id uuid) PARTITION BY LIST (tenant);
+        ALTER TABLE tenants ATTACH PARTITION parted DEFAULT;
         CREATE TABLE early PARTITION OF parted FOR VALUES FROM (MINVALUE) TO ('2024-06-01');
         CREATE TABLE late PARTITION OF parted DEFAULT;
         DROP INDEX events_id_idx;
@@ -449,7 +453,7 @@ def test_an_index_or_a_partition_key_on_the_time_is_still_used(db):
             if key in node
         ]
 
-    assert used("parted", "Relation Name") == ["late"]
+    assert used("parted", "Relation Name") == used("tenants", "Relation Name") == ["late"]
     assert used("events", "Index Name") == ["partial"]
     db.execute("DROP INDEX partial; CREATE INDEX expression ON events (uuid_v7_time(id))")
     assert used("events", "Index Name") == ["expression"]
@@ -489,6 +493,19 @@ def test_checks_rule_out_inheritance_children(db, kind):
                   OR id > {kind.lowest("timestamptz '2030-01-01'")}"""
     expected = 0 if kind.untimed == "NULL" else 6
     assert value(db, f"SELECT count({kind.time} IS NULL) FROM events WHERE {outside}") == expected
+
+
+@pytest.mark.parametrize("name", ["uuid", "ulid", "objectid"])
+def test_an_operator_in_a_join_of_no_plain_table(db, name):
+    make_year(db, KINDS[name], untimed=20)
+    db.execute("SET enable_seqscan = off")
+    plan = explain(
+        db,
+        f"""
+        SELECT FROM (VALUES ({NEW_YEAR}), ('2024-06-01'), ('infinity')) AS times (t)
+        JOIN (TABLE events UNION ALL TABLE events) AS twice ON id BETWEEN t AND t + interval '1 h'""",
+    )
+    assert plan["Actual Rows"] == rows_read(plan) == 12
 
 
 def test_a_brin_index_is_used(db, kind):

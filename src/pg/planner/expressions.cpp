@@ -5,10 +5,12 @@ extern "C" {
 #include "access/genam.h"
 #include "access/table.h"
 #include "catalog/namespace.h"
+#include "catalog/pg_inherits.h"
 #include "catalog/pg_proc.h"
 #include "optimizer/clauses.h"
 #include "optimizer/optimizer.h"
 #include "rewrite/rewriteManip.h"
+#include "utils/array.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
@@ -33,14 +35,11 @@ Expr *without_widening(Expr *expression) {
                : expression;
 }
 
-// Whether `test(column numbers, expressions)` holds for the partition key or for an index of the
-// column's table. The planner has no such list for a partitioned table or one it has yet to read.
+// Whether `test(column numbers, expressions)` holds for the partition key or for an index of a
+// locked table. The planner has no such list for a partitioned table or one it has yet to read.
 template <typename Test>
-bool any_key(PlannerInfo *root, const Var *column, Test test) {
-    const RangeTblEntry *entry = table_of(root, column);
-    if (!entry)
-        return false;
-    Relation table = table_open(entry->relid, NoLock);
+bool any_key(Oid relation, Test test) {
+    Relation table = table_open(relation, NoLock);
     const PartitionKeyData *key = RelationGetPartitionKey(table);
     bool found =
         key && test(std::span<const int16>(key->partattrs, key->partnatts), key->partexprs);
@@ -77,6 +76,26 @@ FuncExpr *as_call(Expr *expression) {
 Var *as_column(Expr *expression) {
     expression = without_relabeling(without_widening(expression));
     return IsA(expression, Var) ? castNode(Var, expression) : nullptr;
+}
+
+List *elements_of(Expr *array) {
+    if (IsA(array, ArrayExpr))
+        return castNode(ArrayExpr, array)->multidims ? NIL : castNode(ArrayExpr, array)->elements;
+    if (!IsA(array, Const) || castNode(Const, array)->constisnull)
+        return NIL;
+
+    ArrayType *values = DatumGetArrayTypeP(castNode(Const, array)->constvalue);
+    const TypeCacheEntry *type = lookup_type_cache(ARR_ELEMTYPE(values), 0);
+    Datum *datums;
+    bool *nulls;
+    int count;
+    deconstruct_array(values, type->type_id, type->typlen, type->typbyval, type->typalign, &datums,
+                      &nulls, &count);
+    List *elements = NIL;
+    for (int i = 0; i < count; i++)
+        elements = lappend(elements, makeConst(type->type_id, -1, type->typcollation, type->typlen,
+                                               datums[i], nulls[i], type->typbyval));
+    return elements;
 }
 
 Expr *call(const char *name, List *arguments) {
@@ -160,17 +179,33 @@ List *checks_of(PlannerInfo *root, const RelOptInfo *rel) {
 
 bool is_key_column(PlannerInfo *root, Expr *expression) {
     const Var *column = as_column(expression);
-    return any_key(root, column, [column](std::span<const int16> columns, const List *) {
-        return std::find(columns.begin(), columns.end(), column->varattno) != columns.end();
-    });
+    const RangeTblEntry *table = table_of(root, column);
+    return table && any_key(table->relid, [column](std::span<const int16> columns, const List *) {
+               return std::find(columns.begin(), columns.end(), column->varattno) != columns.end();
+           });
 }
 
-bool is_key_expression(PlannerInfo *root, const Var *column, Expr *expression) {
-    return any_key(root, column, [=](std::span<const int16>, const List *stored) {
-        List *expressions = copy(stored);
-        ChangeVarNodes(as_node(expressions), 1, column->varno, 0);
-        return list_member(expressions, without_relabeling(expression));
-    });
+bool is_key_expression(PlannerInfo *root, Var *column, Expr *expression) {
+    const RangeTblEntry *table = table_of(root, column);
+    const auto is_key_of = [=](Oid relation) {
+        return any_key(relation, [=](std::span<const int16>, const List *stored) {
+            List *expressions = copy(stored);
+            for (const ListCell &cell : cells(pull_var_clause(as_node(expressions), 0))) {
+                Var *var = lfirst_node(Var, &cell);
+                var->varno = column->varno;
+                if (var->varattno > 0)
+                    var->varattno =
+                        get_attnum(table->relid, get_attname(relation, var->varattno, false));
+            }
+            return list_member(expressions, without_relabeling(expression));
+        });
+    };
+    // A table with the column as a key has a use for the column, so its children need no look.
+    if (!table->inh || is_key_column(root, &column->xpr))
+        return is_key_of(table->relid);
+    const std::span tree = cells(find_all_inheritors(table->relid, AccessShareLock, nullptr));
+    return std::any_of(tree.begin(), tree.end(),
+                       [&](const ListCell &cell) { return is_key_of(lfirst_oid(&cell)); });
 }
 
 } // namespace uuidx::planner

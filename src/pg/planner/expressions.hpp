@@ -41,6 +41,9 @@ Expr *clause_in(const ListCell &cell);
 FuncExpr *as_call(Expr *expression);
 Var *as_column(Expr *expression);
 
+// The elements of an array that is written out or constant. NIL for any other expression.
+List *elements_of(Expr *array);
+
 // A call of the function in uuidx_internal that takes exactly the types of these arguments.
 Expr *call(const char *name, List *arguments);
 
@@ -71,7 +74,8 @@ bool is_key_column(PlannerInfo *root, Expr *expression);
 // The range table entry of the column's table. Null if the column is that of a subquery, say.
 RangeTblEntry *table_of(PlannerInfo *root, const Var *column);
 
-// Whether an index or the partition key of the column's table has this very expression.
-bool is_key_expression(PlannerInfo *root, const Var *column, Expr *expression);
+// Whether an index or the partition key has this very expression, in the table that the column must
+// be of, or in one of its children.
+bool is_key_expression(PlannerInfo *root, Var *column, Expr *expression);
 
 } // namespace uuidx::planner

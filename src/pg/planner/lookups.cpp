@@ -38,7 +38,7 @@ struct ReversibleCall {
     // Without an index nothing is gained, and the inverse of a whole array would be worked out anew
     // for each row. The partitions of a table may have indexes that it lacks.
     bool can_look_up(PlannerInfo *root, Expr *value) const {
-        const Var *column = as_column(id());
+        Var *column = as_column(id());
         const RangeTblEntry *table = table_of(root, column);
         return table && can_bound(root, id(), as_expr(lcons(value, other_arguments()))) &&
                (table->inh || is_key_column(root, id())) &&

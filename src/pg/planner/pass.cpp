@@ -109,6 +109,8 @@ bool rewrite_one(PlannerInfo *root, Expr *filter, Conditions &conditions) {
     case T_OpExpr:
         return rewrite_comparison(root, castNode(OpExpr, filter), conditions);
     case T_ScalarArrayOpExpr:
+        if (const BoolExpr *arms = spell_out_time_list(root, castNode(ScalarArrayOpExpr, filter)))
+            return rewrite_or(root, arms, conditions);
         return rewrite_array_lookup(root, castNode(ScalarArrayOpExpr, filter), conditions);
     case T_NullTest:
         return rewrite_time_test(root, castNode(NullTest, filter), conditions);
@@ -256,8 +258,22 @@ SQL_FUNCTION(uuidx_time_guard_support) {
     PG_RETURN_POINTER(request);
 }
 
+// The pass misses the joins of a query that has no table but those within a UNION ALL. An operator
+// there can still give its bound to an index.
 SQL_FUNCTION(uuidx_time_operator_support) {
-    return note_described_function(fcinfo);
+    auto *request = reinterpret_cast<SupportRequestIndexCondition *>(PG_GETARG_POINTER(0));
+    if (!IsA(request, SupportRequestIndexCondition))
+        return note_described_function(fcinfo);
+    Conditions conditions;
+    if (request->indexarg != 0 || !is_opclause(request->node) ||
+        !rewrite_time_operator(request->root, castNode(OpExpr, request->node), conditions))
+        return Datum{0};
+    const Expr *bound = as_expr(llast(conditions.list));
+    if (!is_opclause(bound) ||
+        !op_in_opfamily(llast_node(OpExpr, conditions.list)->opno, request->opfamily))
+        return Datum{0};
+    request->lossy = true;
+    PG_RETURN_POINTER(list_of({llast(conditions.list)}));
 }
 
 SQL_FUNCTION(uuidx_for_branch) {

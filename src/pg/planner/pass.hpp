@@ -43,6 +43,9 @@ bool rewrite_time_operator(PlannerInfo *root, const OpExpr *filter, Conditions &
 bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Conditions &conditions);
 bool rewrite_time_test(PlannerInfo *root, const NullTest *filter, Conditions &conditions);
 
+// "uuid_v7_time(id)::date IN (a, b)" as an OR of comparisons. Null for any other filter.
+BoolExpr *spell_out_time_list(PlannerInfo *root, ScalarArrayOpExpr *filter);
+
 // lookups.cpp: "uuidx_mask(id, key) = v" and "uuidx_mask(id, key) = ANY (a)".
 bool rewrite_lookup(PlannerInfo *root, Comparison comparison, Conditions &conditions);
 bool rewrite_array_lookup(PlannerInfo *root, ScalarArrayOpExpr *filter, Conditions &conditions);

@@ -11,6 +11,7 @@
 
 extern "C" {
 #include "access/transam.h"
+#include "optimizer/clauses.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 }
@@ -127,7 +128,7 @@ struct Reading {
 // A table that has the expression in an index or as its partition key was made for the filter as it
 // is written. A filter on a subquery's column comes back to the pass when it is pushed down.
 bool is_for_the_id(PlannerInfo *root, const TimeCall &time, Expr *expression) {
-    const Var *column = as_column(time.id());
+    Var *column = as_column(time.id());
     return table_of(root, column) && !is_key_expression(root, column, expression);
 }
 
@@ -254,6 +255,24 @@ bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Condition
     else if (time.function->timed == Timed::version_7 && !needs_check)
         conditions.add(has_time(Timed::version_7, time.id()));
     return true;
+}
+
+BoolExpr *spell_out_time_list(PlannerInfo *root, ScalarArrayOpExpr *filter) {
+    constexpr int longest_list = 100; // each arm is planned, and may be tested on each row
+    Expr *left = as_expr(linitial(filter->args));
+    const auto reading = Reading::in(left);
+    if (!reading || !filter->useOr || !is_key_column(root, reading->time.id()) ||
+        contain_volatile_functions(as_node(filter)) || contain_subplans(as_node(filter)))
+        return nullptr;
+    const List *values = elements_of(as_expr(lsecond(filter->args)));
+    if (!values || list_length(values) > longest_list)
+        return nullptr;
+
+    List *arms = NIL;
+    for (const ListCell &cell : cells(values))
+        arms = lappend(arms, make_opclause(filter->opno, BOOLOID, false, copy(left),
+                                           copy(clause_in(cell)), InvalidOid, filter->inputcollid));
+    return castNode(BoolExpr, make_orclause(arms));
 }
 
 bool rewrite_time_test(PlannerInfo *root, const NullTest *filter, Conditions &conditions) {
