@@ -103,6 +103,8 @@ CREATE FUNCTION uuidx_keep_partitions(relation regclass, period interval, ahead 
     LANGUAGE plpgsql
     SET search_path = pg_catalog, pg_temp
     SET timezone = 'UTC'
+    -- A snowflake's epoch is read from the text of the column's default.
+    SET quote_all_identifiers = off
     -- Where a policy would hide rows, fail instead.
     SET row_security = off
     SET jit = off

@@ -247,6 +247,20 @@ def test_epoch_is_given_where_the_application_makes_the_ids(db):
     assert homes(db) == ["t_2030_01_10"]
 
 
+def test_an_epoch_within_the_present_period(db):
+    epoch = int(NOON.timestamp() - 2.5 * DAY) * 1000
+    db.execute(f"CREATE TABLE t (id bigint DEFAULT snowflake({epoch})) PARTITION BY RANGE (id)")
+    db.execute("SET quote_all_identifiers = on")
+    assert keep(db, "'1 month', 1") == ["created t_2030_01_08", "created t_2030_02"]
+    assert keep(db, "'1 month', 1") == []
+
+
+def test_periods_end_with_the_format(db):
+    create(db, "objectid")
+    assert keep(db, "'50 years', 4") == [f"created t_{year}_01" for year in (2001, 2051, 2101)]
+    assert keep(db, "'50 years', 4") == []
+
+
 def test_superusers_call_makes_what_the_owner_would_and_runs_no_code_as_superuser(server, db):
     db.execute("""CREATE FUNCTION f() RETURNS int LANGUAGE plpgsql IMMUTABLE
                   AS 'BEGIN RAISE NOTICE ''run by %'', current_user; RETURN 1; END'""")

@@ -41,13 +41,17 @@ COMMENT ON FUNCTION uuidx_internal.missed_periods(uuidx_internal.partition_key, 
     'starts of the past periods that have rows in the default partition';
 
 -- Where a partition of another size or shape covers part of a period, the new one takes the rest,
--- and meets it at its very bound.
+-- and meets it at its very bound. No id has a time before a snowflake's epoch, or after the last
+-- instant of its format, so such a time needs no partition.
 CREATE FUNCTION uuidx_internal.missing_partitions(key uuidx_internal.partition_key, period interval,
                                                   ahead integer, retain interval)
     RETURNS SETOF uuidx_internal.partition_range LANGUAGE sql STABLE
 AS $$
     WITH existing AS MATERIALIZED (
         SELECT * FROM uuidx_internal.partition_ranges(key)
+    ), possible (times) AS MATERIALIZED (
+        SELECT tstzrange(uuidx_internal.bound_time(key, uuidx_internal.bound_at(key, '-infinity')),
+                         uuidx_internal.bound_time(key, uuidx_internal.bound_at(key, 'infinity')))
     ), periods (start) AS (
         SELECT present + n * period
         FROM uuidx_internal.period_start(clock_timestamp(), period) AS present,
@@ -60,8 +64,8 @@ AS $$
            coalesce((SELECT min(from_id) FROM existing WHERE starts = upper(gap)),
                     uuidx_internal.bound_at(key, upper(gap))),
            lower(gap), upper(gap)
-    FROM periods,
-         unnest(multirange(tstzrange(start, start + period)) -
+    FROM periods, possible,
+         unnest(multirange(tstzrange(start, start + period) * times) -
                 (SELECT coalesce(range_agg(tstzrange(starts, ends)), '{}') FROM existing)) AS gap
     ORDER BY gap
 $$;
