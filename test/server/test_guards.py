@@ -40,9 +40,8 @@ def test_same_results_on_the_sql_path(server, db, tmp_path):
 def test_only_the_sql_path_needs_privileges(server, db, through_sql):
     owner = f"{db.info.dbname}_owner"
     db.execute(f"CREATE ROLE {owner}; GRANT CREATE ON SCHEMA public TO {owner}")
-    db.execute(
-        f"SET ROLE {owner}; {SCHEMA} RESET ROLE; REVOKE ALL ON ALL TABLES IN SCHEMA public FROM {owner}"
-    )
+    db.execute(f"SET ROLE {owner}; {SCHEMA} RESET ROLE")
+    db.execute(f"REVOKE ALL ON ALL TABLES IN SCHEMA public FROM {owner}")
     if through_sql:
         mimic_yugabyte(server, db.info.dbname)
     refusal = pytest.raises(psycopg.errors.InsufficientPrivilege) if through_sql else nullcontext()
@@ -120,7 +119,8 @@ def test_guards_that_come_and_go_leave_no_memory(db):
             db.execute("TABLE uuidx_internal.guards; DROP TABLE customers, invoices")
         return value(
             db,
-            "SELECT sum(used_bytes) FROM pg_backend_memory_contexts WHERE name ~ '^(uuidx|SPI|Cached)'",
+            """SELECT sum(used_bytes) FROM pg_backend_memory_contexts
+            WHERE name ~ '^(uuidx|SPI|Cached)'""",
         )
 
     assert churn(10) >= churn(20)
@@ -135,7 +135,8 @@ def test_fetching_and_claiming_keep_no_memory_for_each_row(db):
         return value(
             db,
             f"""SELECT max({last}) FROM (SELECT generate_series(1, {calls}) AS g) AS series,
-                uuidx_fetch(NULL::customers, 'id', {key}) WHERE NOT uuidx_claim(NULL::customers, 'id', {key})""",
+                uuidx_fetch(NULL::customers, 'id', {key})
+                WHERE NOT uuidx_claim(NULL::customers, 'id', {key})""",
         )
 
     assert memory_after(1000) + 2**20 > memory_after(20_000)
@@ -186,7 +187,8 @@ def test_ddl_on_other_tables_reads_no_more_with_more_guards(db):
     def add_guards(numbers):
         for n in numbers:
             db.execute(
-                f"CREATE TABLE t{n} (id int) PARTITION BY LIST (id); SELECT uuidx_add_global_unique('t{n}', 'id')"
+                f"""CREATE TABLE t{n} (id int) PARTITION BY LIST (id);
+                SELECT uuidx_add_global_unique('t{n}', 'id')"""
             )
         db.execute("CREATE TABLE first_ddl (); DROP TABLE first_ddl")
         return min(catalog_rows_read() for _ in range(10))

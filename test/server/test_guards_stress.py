@@ -188,7 +188,8 @@ def test_writers_racing_for_new_ids(server, db):
 
 
 SHOP = """
-CREATE TABLE t (id int, part int, hits int DEFAULT 1, PRIMARY KEY (id, part)) PARTITION BY LIST (part);
+CREATE TABLE t (id int, part int, hits int DEFAULT 1, PRIMARY KEY (id, part))
+    PARTITION BY LIST (part);
 CREATE TABLE t0 PARTITION OF t FOR VALUES IN (0);
 CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
 CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);
@@ -302,7 +303,8 @@ def test_reindexing_concurrently_beside_writers(server, db):
 def test_adding_concurrently_beside_writers(server, db):
     db.execute(SHOP)
     fill(db, 100_000)
-    progress = "SELECT max(partitions_total) FROM pg_stat_progress_create_index WHERE relid = 't'::regclass"
+    progress = """SELECT max(partitions_total) FROM pg_stat_progress_create_index
+        WHERE relid = 't'::regclass"""
     with (
         writers(server, db, 100_000) as commits,
         server.connect(db.info.dbname) as adder,
