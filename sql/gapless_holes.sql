@@ -130,3 +130,16 @@ SELECT * FROM uuidx_gaps(0, 'number');
 SELECT * FROM uuidx_gaps('invoices', NULL);
 DROP TABLE invoices CASCADE;
 DROP ROLE regress_gl_auditor;
+
+-- Other commands rewrite the guard's sequence too. They do not make a later TRUNCATE a restart.
+CREATE TABLE t (n int);
+SELECT uuidx_add_gapless('t', 'n');
+INSERT INTO t DEFAULT VALUES;
+BEGIN;
+ALTER TABLE t SET UNLOGGED;
+TRUNCATE t;
+INSERT INTO t DEFAULT VALUES RETURNING n;
+DO 'BEGIN ALTER SEQUENCE t_n_gapless_restart RESTART; TRUNCATE t; END';
+INSERT INTO t DEFAULT VALUES RETURNING n;
+COMMIT;
+DROP TABLE t;

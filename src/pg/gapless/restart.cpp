@@ -9,7 +9,6 @@ extern "C" {
 #include "access/relation.h"
 #include "catalog/dependency.h"
 #include "commands/defrem.h"
-#include "utils/memutils.h"
 }
 
 namespace uuidx::gapless {
@@ -26,17 +25,28 @@ Oid find_restart_sequence(const Guard &guard) {
     return InvalidOid;
 }
 
-// The sequence's storage file if this transaction has replaced it, or else InvalidOid.
-Oid new_file_of(Oid sequence) {
+// Whether the running TRUNCATE has given the sequence a new storage file. An earlier command of the
+// transaction may have done so too: another TRUNCATE, or ALTER TABLE ... SET UNLOGGED.
+bool is_restarted(Oid sequence) {
     Relation relation = relation_open(sequence, AccessShareLock);
 #if PG_VERSION_NUM >= 160000
     const SubTransactionId replaced_in = relation->rd_firstRelfilelocatorSubid;
 #else
     const SubTransactionId replaced_in = relation->rd_firstRelfilenodeSubid;
 #endif
-    const Oid file = relation->rd_rel->relfilenode;
     relation_close(relation, NoLock);
-    return replaced_in != InvalidSubTransactionId ? file : InvalidOid;
+    if (replaced_in == InvalidSubTransactionId)
+        return false;
+
+    bool by_this_command = false;
+    guards::scan_catalog(
+        RelationRelationId, ClassOidIndexId, {{Anum_pg_class_oid, sequence}},
+        [&](HeapTuple tuple, TupleDesc) {
+            by_this_command =
+                TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple->t_data)) &&
+                HeapTupleHeaderGetCmin(tuple->t_data) >= GetActiveSnapshot()->curcid;
+        });
+    return by_this_command;
 }
 
 bool has_stored_counts(const Guard &guard) {
@@ -87,16 +97,9 @@ void drop_restart_sequence(const Guard &guard) {
 
 void restart_series_if_asked(const Guard &guard) {
     const Oid sequence = find_restart_sequence(guard);
-    const Oid file = OidIsValid(sequence) ? new_file_of(sequence) : InvalidOid;
-    Counts &counts = Counts::of(guard);
-    // An earlier TRUNCATE of this transaction may have been the one with the option.
-    if (!OidIsValid(file) || list_member_oid(counts.restarts, file))
+    if (!OidIsValid(sequence) || !is_restarted(sequence))
         return;
-    MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-    counts.restarts = lappend_oid(counts.restarts, file);
-    MemoryContextSwitchTo(caller);
-
-    counts.forget();
+    Counts::of(guard).forget();
     // A subscriber gets a TRUNCATE of the counter table, but would not get deletions from it. If
     // the running TRUNCATE names that table too, it is empty, and cannot be truncated from here.
     if (has_stored_counts(guard))
