@@ -89,3 +89,47 @@ SELECT uuidx_add_gapless('t', 'n', once => 'nothing');
 SELECT uuidx_add_gapless('t', 'n', once => 'tens');
 SELECT uuidx_add_gapless('t', 'n', per => '{tens}');
 DROP TABLE t;
+
+-- An upsert that sets every column copies EXCLUDED's number, which stands for the NULL it was given.
+CREATE TABLE t (id int PRIMARY KEY, issued boolean, n int);
+SELECT uuidx_add_gapless('t', 'n', once => 'issued');
+INSERT INTO t VALUES (1, true), (2, false), (3, false);
+INSERT INTO t VALUES (1, true), (2, true), (4, true)
+    ON CONFLICT (id) DO UPDATE SET issued = excluded.issued, n = excluded.n RETURNING *;
+INSERT INTO t VALUES (3, true) ON CONFLICT (id) DO UPDATE SET n = excluded.n RETURNING *;
+INSERT INTO t VALUES (1, true, 4) ON CONFLICT (id) DO UPDATE SET n = excluded.n;
+INSERT INTO t VALUES (5, true) RETURNING *;
+DROP TABLE t;
+
+-- A row that moves passes the user's INSERT triggers, which may do anything to it.
+CREATE TABLE t (id int, part int, series int, issued boolean, n int, action text) PARTITION BY LIST (part);
+CREATE TABLE t_1 PARTITION OF t FOR VALUES IN (1);
+CREATE TABLE t_2 PARTITION OF t FOR VALUES IN (2);
+INSERT INTO t VALUES (90, 1, 1, true), (91, 1, 1, true), (92, 1, 1, true);
+SELECT uuidx_add_gapless('t', 'n', '{series}', once => 'issued');
+CREATE FUNCTION meddle() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    CASE NEW.action
+        WHEN 'clear' THEN NEW.n := NULL;
+        WHEN 'switch' THEN NEW.series := 2;
+        WHEN 'insert' THEN INSERT INTO t VALUES (NEW.id + 10, 1, 1, true);
+        ELSE NULL;
+    END CASE;
+    RETURN NEW;
+END $$;
+CREATE TRIGGER meddle BEFORE INSERT ON t FOR EACH ROW EXECUTE FUNCTION meddle();
+INSERT INTO t VALUES (1, 1, 1, true), (2, 1, 1, false), (3, 1, 1, false);
+UPDATE t SET part = 2, action = 'switch' WHERE id = 1;
+UPDATE t SET part = 2, action = 'clear' WHERE id = 1 RETURNING id, series, n;
+UPDATE t SET part = 2, issued = true, action = 'switch' WHERE id = 2 RETURNING id, series, n;
+UPDATE t SET part = 2, issued = true, action = 'insert' WHERE id = 3 RETURNING id, series, n;
+-- A new row is not taken for an old one without a number, which the same statement has moved,
+WITH old AS (UPDATE t SET part = 2 WHERE id = 90 RETURNING id)
+INSERT INTO t SELECT 4, 1, 1, true FROM old RETURNING id, n;
+-- or has updated before it deleted another.
+WITH old AS (UPDATE t SET action = '' WHERE id = 91 RETURNING id),
+    gone AS (DELETE FROM t WHERE id = (SELECT id + 1 FROM old) RETURNING id)
+INSERT INTO t SELECT 5, 1, 1, true FROM gone RETURNING id, n;
+SELECT * FROM uuidx_gaps('t', 'n');
+DROP TABLE t;
+DROP FUNCTION meddle;

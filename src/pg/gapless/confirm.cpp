@@ -57,20 +57,22 @@ SeriesKey series_arguments(FunctionCallInfo fcinfo) {
 
 bool confirm_number(const Writing &writing, std::optional<int64> number, SeriesKey key) {
     Counts &counts = writing.counts;
+    if (counts.moves)
+        if (Move &move = Move::in_when_clause(counts); move.is_under_way()) {
+            const Place origin = move.origin();
+            move.end();
+            if (origin == Place{counts.series.find(key), number})
+                return false;
+        }
+
     const bool is_numbered = number > 0;
     const bool is_draft = !number && writing.columns.once;
     if (is_draft || (!is_numbered && keeps_rows_as_they_are(writing.source)))
         return false;
-
-    Series *series = counts.series.find_or_add(key);
-    if (counts.moves)
-        if (Move &move = Move::in_when_clause(counts); move.is_under_way({series, number})) {
-            move.end();
-            return false;
-        }
     if (!number || !is_numbered)
         report_wrong_number(writing.guard);
 
+    Series *series = counts.series.find_or_add(key);
     if (writing.source != Source::table_copy) {
         const int64 last = counts.lock(series, Purpose::read_count);
         if (*number <= last) {

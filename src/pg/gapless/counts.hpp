@@ -39,8 +39,12 @@ public:
 
     SeriesSet series;
 
-    // The storage files of the restart sequence that restart.cpp has acted on, as a list of OIDs.
-    List *restarts = NIL;
+    // The latest number that was offered to a new row, which ON CONFLICT may yet skip.
+    struct {
+        const Series *series = nullptr;
+        int64 number = 0;
+        CommandId command = InvalidCommandId;
+    } proposal;
     // A Move for each trigger depth.
     List *moves = NIL;
 

@@ -1,6 +1,8 @@
 #include "pg/gapless/moves.hpp"
 
 extern "C" {
+#include "access/htup_details.h"
+#include "access/tableam.h"
 #include "utils/memutils.h"
 }
 
@@ -16,18 +18,34 @@ Move &Move::at_depth(Counts &counts, int offset) {
     return *items<Move>(counts.moves)[depth];
 }
 
-bool Move::is_row(Place place) const {
-    return place == place_ && command_ == GetActiveSnapshot()->curcid;
+// Rows from before the guard may share a place, and a MERGE may update one and delete the other.
+bool Move::has_left() const {
+#ifdef UUIDX_YUGABYTE
+    return true;
+#else
+    Relation leaf = table_open(leaf_, NoLock);
+    TupleTableSlot *slot = table_slot_create(leaf, nullptr);
+    ItemPointerData address = address_;
+    const bool has_moved = table_tuple_fetch_row_version(leaf, &address, SnapshotAny, slot) &&
+                           HeapTupleHeaderIndicatesMovedPartitions(
+                               ExecFetchSlotHeapTuple(slot, false, nullptr)->t_data);
+    ExecDropSingleTupleTableSlot(slot);
+    table_close(leaf, NoLock);
+    return has_moved;
+#endif
 }
 
-void Move::begin(Place place) {
+void Move::begin(const TriggerData &update, Place place, std::optional<int64> proposed) {
     place_ = place;
+    proposed_ = proposed;
+    leaf_ = RelationGetRelid(update.tg_relation);
+    address_ = update.tg_trigslot->tts_tid;
     command_ = GetActiveSnapshot()->curcid;
     deleted_ = false;
 }
 
 void Move::note_deletion(Place place) {
-    deleted_ = is_row(place);
+    deleted_ = is_running() && place == place_ && has_left();
 }
 
 } // namespace uuidx::gapless

@@ -25,18 +25,25 @@ public:
     static Move &in_trigger(Counts &counts) { return at_depth(counts, -1); }
     static Move &in_when_clause(Counts &counts) { return at_depth(counts, 0); }
 
-    void begin(Place place);
+    // For a draft that the UPDATE issues, `proposed` is the number that it was offered.
+    void begin(const TriggerData &update, Place place, std::optional<int64> proposed = {});
     void note_deletion(Place place);
 
-    // Whether this is the row, on its way from its old partition to the new one.
-    bool is_under_way(Place place) const { return deleted_ && is_row(place); }
-    void end() { deleted_ = false; }
+    // Whether the row has left its old partition, so that the next insertion is its arrival.
+    bool is_under_way() const { return deleted_ && is_running(); }
+    Place origin() const { return place_; }
+    std::optional<int64> proposed() const { return proposed_; }
+    void end() { *this = Move(); }
 
 private:
     static Move &at_depth(Counts &counts, int offset);
-    bool is_row(Place place) const;
+    bool is_running() const { return command_ == GetActiveSnapshot()->curcid; }
+    bool has_left() const;
 
     Place place_{};
+    std::optional<int64> proposed_;
+    Oid leaf_ = InvalidOid;
+    ItemPointerData address_{};
     CommandId command_ = InvalidCommandId;
     bool deleted_ = false;
 };

@@ -25,7 +25,8 @@ private:
     Series *series_of(SlotRow row) const {
         return counts.series.find_or_add(read.series(row).data());
     }
-    HeapTuple with_number(const TriggerData &data, HeapTuple row, int64 number) const;
+    HeapTuple with_number(const TriggerData &data, std::optional<int64> number) const;
+    std::optional<int64> number_for_update(SlotRow new_row) const;
     int64 next_number(Series *series) const;
     [[noreturn]] void report_change() const;
     [[noreturn]] void report_numbered_draft() const;
@@ -33,12 +34,27 @@ private:
     const RowReader read;
 };
 
-HeapTuple Numbering::with_number(const TriggerData &data, HeapTuple row, int64 number) const {
+// The row that a BEFORE trigger is shown, with this number.
+HeapTuple Numbering::with_number(const TriggerData &data, std::optional<int64> number) const {
+    const bool updating = TRIGGER_FIRED_BY_UPDATE(data.tg_event);
+    HeapTuple row = updating ? data.tg_newtuple : data.tg_trigtuple;
+    if (read.number({updating ? data.tg_newslot : data.tg_trigslot, false}) == number)
+        return row;
     int column = columns.number->varattno;
-    Datum value = from_number(number, columns.number->vartype);
-    bool is_null = false;
+    Datum value = number ? from_number(*number, columns.number->vartype) : Datum{0};
+    bool is_null = !number;
     return heap_modify_tuple_by_cols(row, RelationGetDescr(data.tg_relation), 1, &column, &value,
                                      &is_null);
+}
+
+// The number that an update asks for. In ON CONFLICT DO UPDATE, EXCLUDED has the number that we
+// offered to the row that was not inserted. That stands for the NULL which the user wrote.
+std::optional<int64> Numbering::number_for_update(SlotRow new_row) const {
+    const std::optional<int64> number = read.number(new_row);
+    const auto &[series, proposed, command] = counts.proposal;
+    const bool is_ours = number == proposed && command == GetActiveSnapshot()->curcid &&
+                         proposed > series->count.last && series == series_of(new_row);
+    return is_ours ? std::nullopt : number;
 }
 
 int64 Numbering::next_number(Series *series) const {
@@ -69,18 +85,39 @@ void Numbering::report_numbered_draft() const {
 }
 
 HeapTuple Numbering::before_insert(const TriggerData &data) const {
+    if (keeps_rows_as_they_are(source))
+        return data.tg_trigtuple;
     const SlotRow row{data.tg_trigslot, false};
-    const std::optional<int64> number = read.number(row);
+    std::optional<int64> number = read.number(row);
+    const bool is_issued = read.is_issued(row);
+
+    // Since before_update() saw a moving row, the user's DELETE and INSERT triggers have run. They
+    // may have changed the row, or taken the number that it was offered.
+    if (Move *move = counts.moves ? &Move::in_trigger(counts) : nullptr;
+        move && move->is_under_way()) {
+        if (!move->proposed()) {
+            const Place origin = move->origin();
+            if (series_of(row) != origin.series ||
+                (number != origin.number && (number || !is_issued)))
+                report_change();
+            return with_number(data, origin.number);
+        }
+        if (number == move->proposed())
+            number.reset();
+        move->end();
+    }
+
     // Leave alone a draft, and an issued row with a number of its own. Such a number is judged once
     // the row is in, because ON CONFLICT may yet skip the row.
-    if (keeps_rows_as_they_are(source) || number.has_value() == read.is_issued(row))
-        return data.tg_trigtuple;
+    if (number.has_value() == is_issued)
+        return with_number(data, number);
 
     Series *series = series_of(row);
-    if (counts.moves && Move::in_trigger(counts).is_under_way({series, number}))
-        return data.tg_trigtuple;
-    if (!number)
-        return with_number(data, data.tg_trigtuple, next_number(series));
+    if (!number) {
+        const int64 next = next_number(series);
+        counts.proposal = {series, next, GetActiveSnapshot()->curcid};
+        return with_number(data, next);
+    }
 
     // A row whose "once" column was cleared after it was issued may come back with its number.
     if (!may_skip_numbers(source) && *number > counts.lock(series, Purpose::read_count))
@@ -90,23 +127,26 @@ HeapTuple Numbering::before_insert(const TriggerData &data) const {
 
 HeapTuple Numbering::before_update(const TriggerData &data) const {
     const SlotRow old_row{data.tg_trigslot, true}, new_row{data.tg_newslot, false};
-    const std::optional<int64> number = read.number(new_row);
+    const std::optional<int64> number = number_for_update(new_row);
+    const bool may_move = guard.relation != guard.table;
     if (read.is_draft(old_row)) {
         if (keeps_rows_as_they_are(source) || number.has_value() == read.is_issued(new_row))
-            return data.tg_newtuple;
+            return with_number(data, number);
         if (number)
             report_numbered_draft();
-        return with_number(data, data.tg_newtuple, next_number(series_of(new_row)));
+        const int64 next = next_number(series_of(new_row));
+        if (may_move)
+            Move::in_trigger(counts).begin(data, {series_of(old_row), std::nullopt}, next);
+        return with_number(data, next);
     }
 
     // Frameworks write back the NULL that they inserted, so NULL stands for the row's own number.
     const std::optional<int64> old_number = read.number(old_row);
     if ((number && number != old_number) || !read.have_same_series(old_row, new_row))
         report_change();
-    if (guard.relation != guard.table)
-        Move::in_trigger(counts).begin({series_of(old_row), old_number});
-    return old_number && !number ? with_number(data, data.tg_newtuple, *old_number)
-                                 : data.tg_newtuple;
+    if (may_move)
+        Move::in_trigger(counts).begin(data, {series_of(old_row), old_number});
+    return with_number(data, old_number);
 }
 
 // A user's trigger whose name leaves no room for a later one can still fire after ours.
