@@ -469,6 +469,9 @@ def test_on_conflict_finds_a_partial_index(db, name):
         assert db.execute(insert.format(target, f"{year}-01-01")).rowcount == 0
     with pytest.raises(errors.InvalidColumnReference):
         db.execute(insert.format("events", "2022-01-01"))
+    bound = KINDS[name].lowest("timestamptz '2021-01-01'")
+    db.execute(f"CREATE UNIQUE INDEX ON events (n) WHERE id >= {bound}")
+    assert db.execute(insert.format("events", "2022-01-01")).rowcount == 0
 
 
 def test_checks_rule_out_inheritance_children(db, kind):
@@ -477,9 +480,11 @@ def test_checks_rule_out_inheritance_children(db, kind):
     for year, operand in zip((2022, 2023, 2024), itertools.cycle(operands)):
         db.execute(f"""
             CREATE TABLE year_{year} (CHECK (
-                {operand} >= timestamptz '{year}-01-01' AND {operand} < timestamptz '{year + 1}-01-01'
+                {operand} >= timestamptz '{year}-01-01'
+                AND {operand} < timestamptz '{year + 1}-01-01'
             )) INHERITS (events);
-            INSERT INTO year_{year} SELECT {kind.at} FROM make_timestamptz({year}, 6, 1, 0, 0, 0) AS t;
+            INSERT INTO year_{year} SELECT {kind.at}
+            FROM make_timestamptz({year}, 6, 1, 0, 0, 0) AS t;
             INSERT INTO year_{year} SELECT {kind.untimed} FROM generate_series(1, 2) AS n""")
     for operand, year in itertools.product(operands, (2022, 2023, 2024)):
         where = f"{operand} BETWEEN timestamptz '{year}-02-01' AND timestamptz '{year}-07-01'"
@@ -503,7 +508,8 @@ def test_an_operator_in_a_join_of_no_plain_table(db, name):
         db,
         f"""
         SELECT FROM (VALUES ({NEW_YEAR}), ('2024-06-01'), ('infinity')) AS times (t)
-        JOIN (TABLE events UNION ALL TABLE events) AS twice ON id BETWEEN t AND t + interval '1 h'""",
+        JOIN (TABLE events UNION ALL TABLE events) AS twice
+        ON id BETWEEN t AND t + interval '1 h'""",
     )
     assert plan["Actual Rows"] == rows_read(plan) == 12
 

@@ -65,7 +65,7 @@ Expr *null_test(Expr *value, NullTestType test);
 // holds.
 bool can_bound(PlannerInfo *root, Expr *id, Expr *value);
 
-// The conditions, joined by AND, for which no row of the table is false: its valid CHECKs.
+// The conditions in the table's valid CHECK constraints. Each is true or null for every row.
 List *checks_of(PlannerInfo *root, const RelOptInfo *rel);
 
 // Whether the expression is a table's column, and an index or the partition key has that column.

@@ -105,7 +105,7 @@ bool is_in_semi_join(const PlannerInfo *root, const RestrictInfo *bound) {
 void estimate_bounds(PlannerInfo *root, const RelOptInfo *rel) {
     for (const ListCell &cell : cells(rel->joininfo)) {
         RestrictInfo *bound = lfirst_node(RestrictInfo, &cell);
-        if (!distinct_times_of(bound->clause) || !bms_is_member(rel->relid, bound->left_relids))
+        if (!distinct_times_of(bound->clause) || !bms_overlap(rel->relids, bound->left_relids))
             continue;
         const bool is_lower = get_oprrest(castNode(OpExpr, bound->clause)->opno) == F_SCALARGESEL;
         bound->norm_selec = is_lower ? correction(root, rel, bound) : 1;

@@ -23,7 +23,7 @@ namespace {
 // Whether rewritten filters imply conditions that are as they were written.
 bool implies(PlannerInfo *root, List *filters, List *conditions) {
     List *rewritten = rewrite_all(root, conditions);
-    return rewritten != conditions && !contain_mutable_functions(as_node(rewritten)) &&
+    return !contain_mutable_functions(as_node(rewritten)) &&
            predicate_implied_by(rewritten, filters, false);
 }
 
@@ -37,7 +37,7 @@ void name_implied_predicates(PlannerInfo *root, OnConflictExpr *conflict) {
         Relation index = index_open(lfirst_oid(&cell), AccessShareLock);
         List *predicate = RelationGetIndexPredicate(index);
         ChangeVarNodes(as_node(predicate), 1, target, 0);
-        if (implies(root, filters, predicate))
+        if (predicate && implies(root, filters, predicate))
             written = list_concat_copy(written, predicate);
         index_close(index, NoLock);
     }
