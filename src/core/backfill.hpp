@@ -1,7 +1,8 @@
-// Ids for a given time, apart from the live generators.
+// Makes ids for a time that the caller gives, as uuid_v7_at() and objectid_at() do. It shares no
+// state with the generators that read the clock.
 //
-// A backfill may ask for a hundred million ids of one instant, too many to leave to chance. Each
-// takes the next number of a counter instead.
+// A backfill may ask for a hundred million ids of one instant, and among so many, random bits could
+// collide. So each id takes the next number of a counter instead.
 #pragma once
 
 #include <array>
@@ -16,7 +17,8 @@ namespace uuidx {
 
 class Backfill {
 public:
-    // Random, which keeps the ids of different servers apart.
+    // The counter's first value and the key of scramble(). Both are random, which keeps the ids of
+    // different servers apart.
     struct Seed {
         uint64_t first;
         std::array<uint8_t, crypto_shorthash_KEYBYTES> key;
@@ -24,8 +26,9 @@ public:
 
     explicit Backfill(const Seed &seed) : counter_(seed.first), key_(seed.key) {}
 
-    // The time is a whole microsecond within the format. A microsecond spans 65 stamps, so six of
-    // the 64 bits fit there, and the ids still sort by their microsecond.
+    // `time` must be a whole microsecond that a UUIDv7 can hold. The UUID has room for 58 of the 64
+    // scrambled bits, so the other six are added to its stamp (see uuid_clock.hpp). A microsecond
+    // spans 65 stamps, so the ids still sort by their microsecond.
     Id128 uuid(Instant time) {
         const uint64_t bits = scramble(next());
         return UuidClock::id_of(UuidClock::stamp_of(time) + (bits >> 58), bits);
@@ -36,7 +39,8 @@ public:
 private:
     uint64_t next() { return counter_.fetch_add(1, std::memory_order_relaxed); }
 
-    // A Feistel network, so a permutation: the results differ, yet none tells the next.
+    // Encrypts the number with a Feistel network. That is a permutation, so different numbers give
+    // different results, yet one result does not reveal the next.
     uint64_t scramble(uint64_t number) const {
         for (uint64_t round = 0; round < 6; round++) {
             std::array<uint8_t, 8> block;

@@ -1,8 +1,13 @@
 // The rule that keeps snowflakes and rowids rising, whatever the clock does.
 //
+// A Layout (snowflake.hpp, rowid.hpp) divides an id into a time, a node number and a counter. A
+// "tick" is the unit of that time. When a tick's counter is used up, the next id "borrows" the next
+// tick, even though the clock has not reached it. The "mark" is a time, kept on disk by the caller,
+// that no id may reach; after a restart, ids go on from there.
+//
 // The state is the last id, as it would be with an epoch of 1970. So callers with different epochs
-// can share it, and none can move it by the choice of one. It holds the node number too: a change
-// of node starts a new tick, in the same atomic step that makes the id.
+// can share the state, and no caller can move it by choosing an epoch. The state holds the node
+// number too: a change of node starts a new tick, in the same atomic step that makes the id.
 #pragma once
 
 #include <algorithm>
@@ -13,13 +18,14 @@
 
 namespace uuidx {
 
-// The state ends here, in the year 2109.
+// The first Unix millisecond that no id or mark may have. It falls in the year 2109.
 constexpr int64_t end_of_marks_ms = int64_t{1} << 42;
 
 // How far a burst may run ahead of the clock before it is held to the format's rate.
 constexpr int64_t max_borrowed_ms = 1000;
 
-// An id, or what stands in its way. Only `made` has moved the state.
+// The result of BigintClock::next(): an id, or the reason why none was made. The state has changed
+// only if the outcome is `made`.
 struct Attempt {
     enum Outcome {
         made,         // value is the id
@@ -41,7 +47,8 @@ public:
         int64_t mark_ms; // ids stay below it
     };
 
-    // monotonic_us() is read only when a millisecond is borrowed.
+    // Tries to make the next id. Calls monotonic_us() only if the id would borrow a new
+    // millisecond.
     template <typename Monotonic>
     Attempt next(const Request &request, Monotonic monotonic_us) {
         const int64_t now = request.now.seconds * 1000 * Layout::ticks_per_ms +
@@ -74,7 +81,7 @@ public:
         }
     }
 
-    // Makes every later id's time at least that.
+    // Ensures that every later id has a time of at least `unix_ms`.
     void raise(int64_t unix_ms) {
         if (unix_ms <= 0)
             return;
@@ -84,10 +91,12 @@ public:
         }
     }
 
-    // Is above every id so far and not above any later one, with an epoch of 1970.
+    // Returns a number that is above every id made so far, and not above any later id. Like the
+    // state, it has an epoch of 1970.
     uint64_t floor() const { return last_.load() + 1; }
 
-    // A floor as an id with that epoch, or the lowest or highest id if the format cannot hold it.
+    // Converts a result of floor() to an id with the given epoch. If the format cannot hold that
+    // time, returns the lowest or highest id.
     static constexpr int64_t nearest_id(uint64_t floor, int64_t epoch_ms) {
         const auto ms = static_cast<int64_t>(floor >> Layout::tick_shift) / Layout::ticks_per_ms;
         if (ms < epoch_ms)
@@ -97,12 +106,12 @@ public:
         return static_cast<int64_t>(floor - start_of(epoch_ms));
     }
 
-    // The time of the newest id, or zero.
+    // The Unix millisecond of the newest id, or zero if there is none yet.
     int64_t last_ms() const {
         return static_cast<int64_t>(last_.load() >> Layout::tick_shift) / Layout::ticks_per_ms;
     }
 
-    // The whole milliseconds that the format holds.
+    // How many whole milliseconds after its epoch the format can hold.
     static constexpr uint64_t span_ms = (uint64_t{1} << Layout::tick_bits) / Layout::ticks_per_ms;
 
 private:
@@ -114,8 +123,12 @@ private:
         return static_cast<uint64_t>(unix_ms) * Layout::ticks_per_ms << Layout::tick_shift;
     }
 
-    // Returns zero, or how long to wait. Past the limit, a millisecond may be borrowed for each one
-    // that goes by. The monotonic clock tells that, so a wall clock that is behind stalls nobody.
+    // Asks to borrow a millisecond. Returns zero if that is allowed, or else the microseconds to
+    // wait.
+    //
+    // Once ids are max_borrowed_ms ahead of the wall clock, one millisecond may be borrowed for
+    // each millisecond that passes. We measure that on the monotonic clock, so that ids do not
+    // stall when the wall clock has been set back.
     int64_t borrow(int64_t ahead_ms, int64_t now_us) {
         const int64_t wait = borrowed_at_us_.load() + 1000 - now_us;
         if (ahead_ms >= max_borrowed_ms && wait > 0)

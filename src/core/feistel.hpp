@@ -41,8 +41,9 @@ public:
         }
     }
 
-    // An unrelated permutation for each valid prefix. It costs far less to make than one for a new
-    // label, which counts when the prefix changes from row to row.
+    // Derives an unrelated permutation for each prefix, which must be valid. This costs far less
+    // than constructing a Feistel with a new label, which matters when the prefix changes from row
+    // to row.
     Feistel tweaked(std::string_view prefix) const {
         std::array<uint8_t, max_prefix_length + 1> message;
         std::copy(prefix.begin(), prefix.end(), message.begin());

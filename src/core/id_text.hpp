@@ -9,6 +9,7 @@
 
 namespace uuidx {
 
+// What a parser returns. Parsers raise no errors; pg/types/id_text.hpp turns a status into one.
 struct ParseStatus {
     enum Problem : uint8_t { none, length, character, overflow, unclosed, json_form };
 
@@ -88,7 +89,8 @@ constexpr bool starts_with_word(std::string_view text, std::string_view word) {
                       [](char wanted, char c) { return wanted == ascii_lower(c); });
 }
 
-// Takes `open` and `close` off the ends of the text. False if it has the first without the second.
+// If the text starts with `open`, removes that and the `close` at its end. Returns false only if
+// that `close` is missing.
 constexpr bool unwrap(std::string_view &text, char open, char close) {
     if (!text.starts_with(open))
         return true;

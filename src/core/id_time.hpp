@@ -1,7 +1,9 @@
-// The time in an id, and the ids of a time, for every kind of id.
+// Converts between ids and times, for every kind of id.
 //
-// A kind counts ticks of tick_ms from epoch_ms, up to last_tick. It tells an id's tick, if it has
-// one, and the lowest and highest id of a tick. The functions below need no more than that.
+// Each kind is described by a struct. An id's time is a count of "ticks", each tick_ms long, from
+// epoch_ms up to last_tick. tick_of() returns an id's tick, or nullopt if the id has no time.
+// lowest() and highest() return the first and last id of a tick. `bottom` and `top` are the least
+// and greatest id. The templates below need nothing else.
 #pragma once
 
 #include <algorithm>
@@ -68,7 +70,7 @@ constexpr std::optional<int64_t> unix_ms_of(Kind kind, typename Kind::Id id) {
     return std::nullopt;
 }
 
-// Rounds down. The tick may be outside the format.
+// The tick that contains the time. It may be negative or past last_tick.
 template <typename Kind>
 constexpr int64_t tick_at(Kind kind, Instant time) {
     const int64_t ms = time.unix_ms() - kind.epoch_ms;
@@ -85,20 +87,23 @@ constexpr bool can_hold(Kind kind, Instant time) {
     return nearest_tick(kind, time) == tick_at(kind, time);
 }
 
-// On which side of another time an id's time is to be. The numbers are B-tree strategies.
+// How an id's time must compare with a given time: <, <=, >= or >. The values are PostgreSQL's
+// B-tree strategy numbers for those operators.
 enum class Side { before = 1, until = 2, since = 4, after = 5 };
 
 constexpr bool is_lower_bound(Side side) {
     return side == Side::since || side == Side::after;
 }
 
-// The first tick that is on that side of the time, or for an upper bound the last.
+// For a lower bound, the first tick that satisfies the comparison with `time`. For an upper bound,
+// the last such tick.
 template <typename Kind>
 constexpr int64_t bounding_tick(Kind kind, Side side, Instant time) {
     return tick_at(kind, time) + (side == Side::after) - (side == Side::before);
 }
 
-// Compares at the id's resolution. Nothing if the id has no time.
+// Whether the id's time satisfies the comparison with `time`, which is first rounded down to a
+// tick. Returns nullopt if the id has no time.
 template <typename Kind>
 constexpr std::optional<bool> relates(Kind kind, typename Kind::Id id, Side side, Instant time) {
     const auto tick = kind.tick_of(id);
@@ -108,8 +113,9 @@ constexpr std::optional<bool> relates(Kind kind, typename Kind::Id id, Side side
     return is_lower_bound(side) ? *tick >= limit : *tick <= limit;
 }
 
-// The inclusive bound that lets in, of the ids with a time, just those that relate so to this one.
-// Nothing if none does, and the bound would have to lie beyond the values of the type.
+// Turns a comparison with a time into an inclusive bound on ids: an id that has a time is within
+// the bound exactly when relates() is true for it. Returns nullopt if no id satisfies the
+// comparison and the type has no value that would exclude them all.
 template <typename Kind>
 constexpr std::optional<typename Kind::Id> bound(Kind kind, Side side, Instant time) {
     const int64_t tick = bounding_tick(kind, side, time);

@@ -1,4 +1,4 @@
-// What a piece of text may be, as an id.
+// The logic of uuidx_inspect(): finds every kind of id that a piece of text could be.
 #pragma once
 
 #include <charconv>
@@ -9,6 +9,7 @@
 
 namespace uuidx {
 
+// One way to read the text: a kind of id, and the fields that the id would then have.
 struct Reading {
     const char *kind;
     std::optional<int> version{};
@@ -16,8 +17,9 @@ struct Reading {
     std::optional<int64_t> node{};
 };
 
-// A number has no mark of its kind, so it counts as one only if the time it would then have is
-// believable: not in the future, and not within an hour of the epoch, as any serial number is.
+// Nothing in a bare number says what kind of id it is. So we report a kind only if it gives the
+// number a believable time: at most a day in the future, and at least an hour after the epoch.
+// Small serial numbers would all fall within that first hour.
 constexpr bool is_plausible(int64_t unix_ms, int64_t epoch_ms, Instant now) {
     constexpr int64_t hour_ms = 3'600'000;
     return unix_ms >= epoch_ms + hour_ms && unix_ms <= now.unix_ms() + 24 * hour_ms;

@@ -16,7 +16,7 @@ struct ObjectId {
     uint32_t seconds;
     uint64_t rest;
 
-    // The two words overlap by four bytes.
+    // Reads the 12 bytes as two 8-byte words, which overlap by four bytes. store() does likewise.
     static ObjectId load(const uint8_t *bytes) {
         return {static_cast<uint32_t>(load_be64(bytes) >> 32), load_be64(bytes + 4)};
     }
@@ -100,11 +100,12 @@ constexpr uint64_t hash_of(ObjectId id, uint64_t seed) {
     return mix64(mix64(id.seconds + seed + 0x9e3779b97f4a7c15) ^ id.rest);
 }
 
-// 64 bits that never sort against the order of the ids, to abbreviate them in a sort.
+// The abbreviated sort key of an id: 64 bits whose order never contradicts that of the ids.
 //
-// The leading 64 bits would not do: all that one process makes in a second share them. This is the
-// distance from a pivot, any one of the ids, as a floating-point number: a sign, 7 bits of exponent
-// and 56 of mantissa.
+// The id's leading 64 bits would make a poor key, because they are the same in all ids that one
+// process makes in a second. Instead the key is the id's distance from `pivot`, which can be any id
+// of the sort. The distance is stored like a floating-point number: a sign, 7 bits of exponent and
+// 56 of mantissa.
 constexpr uint64_t sort_key(ObjectId id, ObjectId pivot) {
     const auto [low, high] = std::minmax(id, pivot);
     const uint64_t rest = high.rest - low.rest;
@@ -120,7 +121,7 @@ constexpr uint64_t sort_key(ObjectId id, ObjectId pivot) {
     return id < pivot ? middle - distance : middle + distance;
 }
 
-// One process's ObjectIds.
+// Makes the ObjectIds of one process.
 class ObjectIdGenerator {
 public:
     constexpr explicit ObjectIdGenerator(uint64_t random)

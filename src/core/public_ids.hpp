@@ -19,7 +19,7 @@ struct FreeBits {
     uint64_t left;
     uint64_t right;
 
-    // Nothing if the UUID is of another version or variant.
+    // Returns nullopt if the UUID is of another version or variant.
     static constexpr std::optional<FreeBits> of(Id128 id, int version) {
         if (uuid_version(id) != version)
             return std::nullopt;
@@ -33,7 +33,8 @@ struct FreeBits {
     }
 };
 
-// Masks and unmasks with one secret. Each function gives nothing for an id outside its domain.
+// Masks and unmasks ids with one secret. A function returns nullopt for an id that it cannot map: a
+// UUID of the wrong version, or one that mask_bigint() did not make.
 class MaskingKey {
 public:
     explicit MaskingKey(Secret secret)
@@ -76,7 +77,8 @@ private:
     Feistel bigints_;
 };
 
-// What one secret contributes to encoded ids, whatever their prefix.
+// The ciphers for encoded ids that depend only on the secret. Encoding derives from them the
+// ciphers for one prefix.
 struct EncodingKey {
     explicit EncodingKey(Secret secret)
         : uuids(secret, "uuidx encode uuid"), bigints(secret, "uuidx encode bigint") {}
@@ -101,7 +103,8 @@ public:
 
     std::string_view prefix() const { return {prefix_.data(), prefix_length_}; }
 
-    // Each writes at most max_typeid_length characters and no terminator, and returns how many.
+    // Both overloads write at most max_typeid_length characters and no terminator, and return the
+    // number written.
     size_t encode(Id128 id, char *out) const {
         const auto bits = uuids_.forward(Halves<64>{id.high, id.low});
         return format_prefixed<ulid_length>(prefix(), {bits.left, bits.right}, out);
@@ -122,7 +125,7 @@ public:
 
     std::optional<int64_t> decode_bigint(std::string_view text) const {
         Id128 id{};
-        // 13 digits hold 65 bits.
+        // 13 digits hold 65 bits, so refuse a number that needs more than 64.
         if (!remove_prefix(text) || !parse_base32<bigint_digits>(text, id).ok() || id.high != 0)
             return std::nullopt;
         return static_cast<int64_t>(join(bigints_.backward(split(id.low))));

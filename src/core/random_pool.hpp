@@ -16,7 +16,7 @@ class RandomPool {
 public:
     using Key = std::array<uint8_t, crypto_stream_chacha20_KEYBYTES>;
 
-    // Calls seed(Key &) for the first key when the first word is drawn.
+    // Returns 64 random bits. The first call runs seed(Key &), which must fill in a random key.
     template <typename Seed>
     uint64_t draw(Seed seed) {
         if (left_ == 0) [[unlikely]]

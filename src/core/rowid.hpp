@@ -1,5 +1,6 @@
-// Rowids: a zero bit, 48 bits of 10 µs ticks, 5 of counter and 10 of node. The time is where
-// CockroachDB has it; counter and node share the 15 bits that it gives to the instance.
+// The layout of unique_rowid(): a zero bit, 48 bits of time in ticks of 10 µs, 5 bits of counter
+// and 10 of node number. The time is where CockroachDB has it. Our counter and node number take the
+// 15 bits in which CockroachDB stores its instance id.
 #pragma once
 
 #include "core/bytes.hpp"
@@ -14,7 +15,8 @@ struct RowidLayout {
     static constexpr int node_bits = 10, node_shift = 0;
 };
 
-// Reverses the time bits, so that the one that changes fastest leads. It is its own inverse.
+// Turns a rowid into an unordered rowid, or back. It reverses the time bits, so that the bit that
+// changes fastest comes first and consecutive ids lie far apart.
 constexpr int64_t scatter_rowid(int64_t rowid) {
     uint64_t ticks = __builtin_bswap64(static_cast<uint64_t>(rowid) >> RowidLayout::tick_shift);
     ticks = (ticks & 0x0f0f0f0f0f0f0f0f) << 4 | (ticks >> 4 & 0x0f0f0f0f0f0f0f0f);

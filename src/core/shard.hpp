@@ -5,7 +5,7 @@
 
 namespace uuidx {
 
-// An id of fewer than 128 bits is filled up with leading zeros.
+// The caller pads an id of fewer than 128 bits with leading zeros.
 constexpr uint32_t shard_of(Id128 id, uint32_t buckets) {
     return mix64(mix64(id.high) ^ id.low) % buckets;
 }

@@ -1,4 +1,6 @@
-// What share of a column's rows lies between two ids, from the planner's histogram.
+// Estimates the fraction of a column's rows that lie between two ids, from the planner's histogram.
+//
+// A uuid column can mix version 7 UUIDs with others. An id that contains a time is called "timed".
 #pragma once
 
 #include <algorithm>
@@ -10,18 +12,20 @@ namespace uuidx {
 // The leading 64 bits of an id, which hold all of its time.
 using Position = uint64_t;
 
+// One bound of the histogram.
 struct Sample {
     Position position;
     bool timed; // false for a UUID of another version, whose place says nothing about time
 };
 
+// Fractions of the histogram's rows: all those in a range, and those in it that are timed.
 struct Share {
     double all = 0;
     double timed = 0;
 };
 
-// The same number of rows lies between any two neighbouring bounds, of which there are at least
-// two.
+// A "bin" is the range between two neighbouring bounds, and every bin holds the same number of
+// rows. There must be at least two bounds.
 class TimeHistogram {
 public:
     constexpr TimeHistogram(std::span<const Sample> bounds, Position now)
@@ -51,15 +55,16 @@ public:
     }
 
 private:
-    // Where in a bin its timed rows are, and what part of the bin's rows they make.
+    // The part of a bin in which its timed rows lie. `weight` is their fraction of the bin's rows.
     struct Run {
         Position from, to;
         double weight;
     };
 
-    // Random UUIDs spread over all positions, while years of timed ones take a ten-thousandth of
-    // them. So in a bin that reaches from one sort to the other, the timed rows huddle at one end.
-    // Take them to go on as densely as in the next bin, but not beyond the present.
+    // Random UUIDs spread over all positions, while years of timed ids cover only a ten-thousandth
+    // of them. So if just one of a bin's bounds is timed, the bin's timed rows lie close to that
+    // bound. We assume that they are as dense there as in the adjoining bin, and that none is in
+    // the future.
     constexpr Run timed_run(size_t bin) const {
         const Position from = at(bin), to = at(bin + 1);
         if (timed(bin) && timed(bin + 1))

@@ -14,8 +14,8 @@ struct TypeId {
     Id128 id;
 };
 
-// A prefix has lower-case letters, and underscores between them. The status blames the first
-// character that is out of place or past the greatest length.
+// A valid prefix has lower-case letters, and underscores between them. On failure, the status
+// points to the first character that is not allowed or is past max_prefix_length.
 constexpr ParseStatus check_prefix(std::string_view prefix) {
     for (size_t i = 0; i < prefix.size(); i++) {
         const bool is_letter = prefix[i] >= 'a' && prefix[i] <= 'z';
@@ -44,8 +44,8 @@ size_t format_prefixed(std::string_view prefix, Id128 id, char *out) {
     return next + digits - out;
 }
 
-// The specification allows one spelling only: no capitals, and no spaces around it. The result's
-// prefix is set even if the text is no TypeID.
+// The specification allows one spelling only: no capitals, and no surrounding spaces. Sets
+// result.prefix even if the text is not a valid TypeID.
 constexpr ParseStatus parse_typeid(std::string_view text, TypeId &result) {
     result.prefix = {};
     if (const size_t underscore = text.rfind('_'); underscore != std::string_view::npos) {

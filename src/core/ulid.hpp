@@ -8,7 +8,8 @@ namespace uuidx {
 inline constexpr size_t ulid_length = 26;
 inline constexpr Alphabet base32{"0123456789ABCDEFGHJKMNPQRSTVWXYZ"};
 
-// The two digits of every ten bits. Writing pairs takes half the time.
+// The pair of digits for each 10-bit value. Writing two digits at once halves the time to format an
+// id.
 inline constexpr auto base32_pairs = [] {
     std::array<std::array<char, 2>, 1024> pairs{};
     for (size_t bits = 0; bits < pairs.size(); bits++)
@@ -38,13 +39,13 @@ inline void format_ulid(Id128 id, char *out) {
     format_base32<ulid_length, LetterCase::upper>(id, out);
 }
 
-// Exactly `length` digits, in either letter case.
+// Parses exactly `length` digits, in either letter case.
 template <size_t length = ulid_length>
 constexpr ParseStatus parse_base32(std::string_view text, Id128 &id) {
     if (text.size() != length)
         return base32.fault(text, length);
-    // Each part has 60 bits, counted from the right. Shifting three words side by side is faster
-    // than shifting one long number.
+    // Collect the digits in three words of 12 digits (60 bits) each, with the last digits in
+    // parts[0]. Shifting three independent words is faster than shifting one long number.
     std::array<uint64_t, 3> parts{};
     uint8_t seen = 0;
 #pragma GCC unroll 26
@@ -57,11 +58,12 @@ constexpr ParseStatus parse_base32(std::string_view text, Id128 &id) {
     if (seen & Alphabet::invalid)
         return base32.fault(text, length);
     id = {parts[2] << 56 | parts[1] >> 4, parts[1] << 60 | parts[0]};
-    // 26 digits hold 130 bits.
+    // 26 digits hold 130 bits, so the top two must be zero.
     return {parts[2] > 0xff ? ParseStatus::overflow : ParseStatus::none};
 }
 
-// Whether the text is meant as a UUID, well formed or not, so that an error blames the right thing.
+// Whether the text seems meant as a UUID, even a malformed one. This picks the parser, so that an
+// error describes what is wrong with the spelling that the user intended.
 constexpr bool looks_like_uuid(std::string_view text) {
     if (text.size() == ulid_length)
         return false;
@@ -70,7 +72,7 @@ constexpr bool looks_like_uuid(std::string_view text) {
                                  : text[0] == '{' || (digits >= 4 && text[digits] == '-');
 }
 
-// A ULID in its own spelling, a UUID's or a bytea's, with any spaces around it.
+// Parses a ULID that is written in base 32, as a UUID or as a bytea. Ignores surrounding spaces.
 constexpr ParseStatus parse_ulid(std::string_view text, Id128 &id) {
     text = trim(text);
     if (strip_bytea_prefix(text))

@@ -8,7 +8,7 @@
 
 namespace uuidx {
 
-// Nothing unless the UUID is of the variant that RFC 9562 describes.
+// Returns nullopt unless the UUID is of the variant that RFC 9562 describes.
 constexpr std::optional<int> uuid_version(Id128 id) {
     if (id.low >> 62 != 0b10)
         return std::nullopt;
@@ -42,7 +42,7 @@ constexpr ParseStatus parse_uuid(std::string_view text, Id128 &id) {
     return digits == 32 ? ParseStatus{} : ParseStatus::bad_length(digits, 32);
 }
 
-// A UUID in any of those spellings or as a URN, with any spaces around it.
+// Like parse_uuid(), but also accepts the prefix "urn:uuid:" and surrounding spaces.
 constexpr ParseStatus parse_uuid_or_urn(std::string_view text, Id128 &id) {
     constexpr std::string_view urn = "urn:uuid:";
     text = trim(text);

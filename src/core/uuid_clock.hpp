@@ -1,7 +1,8 @@
-// The rule that keeps UUIDs and ULIDs in order, and the layout of the ones it makes.
+// The rule that keeps new UUIDs and ULIDs in order, and the layout of their bits.
 //
-// A stamp is 48 bits of Unix milliseconds and 16 bits of the millisecond's fraction. The fraction
-// doubles as the counter: a step of one is 15 ns, less than it takes to make an id.
+// A "stamp" is an id's time: 48 bits of Unix milliseconds and 16 bits of the millisecond's
+// fraction. Each id gets a greater stamp than the last. So the fraction doubles as a counter:
+// adding one moves the time by 15 ns, which is less than it takes to make an id.
 #pragma once
 
 #include <algorithm>
@@ -16,7 +17,9 @@ class UuidClock {
 public:
     static constexpr int fraction_bits = 16;
 
-    // Order holds through a step back of 60 s. The rest is room for the counter's own lead.
+    // How far the clock may be behind the last stamp before we give up the order and follow the
+    // clock. We promise 60 s. The extra 100 ms allow for stamps that had counted ahead of the
+    // clock.
     static constexpr uint64_t tolerance = uint64_t{60'100} << fraction_bits;
 
     struct Tick {
@@ -24,7 +27,7 @@ public:
         uint64_t stepped_back_ms; // nonzero for the one caller that gave up the order
     };
 
-    // The time is within the format.
+    // `time` must be one that a UUIDv7 can hold.
     static constexpr uint64_t stamp_of(Instant time) {
         return (static_cast<uint64_t>(time.seconds) * 1000 << fraction_bits) +
                (uint64_t{time.nanoseconds} << fraction_bits) / 1'000'000;
@@ -36,7 +39,8 @@ public:
                 uint64_t{0b10} << 62 | (stamp & 0xf) << 58 | (random & low_mask(58))};
     }
 
-    // Moves to max(clock, last + 1).
+    // Takes the next stamp: max(clock, last + 1), or just the clock if it has stepped back by
+    // `tolerance` or more.
     template <typename Clock>
     Tick tick(Clock clock) {
         uint64_t now = read(clock);
@@ -44,8 +48,9 @@ public:
         for (;;) {
             Tick next{now, 0};
             if (now <= last) [[unlikely]] {
-                // Far behind, we may only have been paused since we read the clock. A reading
-                // taken after `last` was loaded settles it.
+                // Our reading may be far behind only because this process was paused after taking
+                // it. Read the clock again, now that `last` is loaded, to tell such a pause from a
+                // real step back.
                 if (last - now >= tolerance)
                     now = read(clock);
                 if (now == 0)
@@ -59,11 +64,12 @@ public:
         }
     }
 
-    // The time of the newest id, or zero.
+    // The Unix millisecond of the newest id, or zero if there is none yet.
     int64_t last_ms() const { return static_cast<int64_t>(last_.load() >> fraction_bits); }
 
 private:
-    // Zero if the clock is before 1970, or in or after the format's last second.
+    // Reads the clock as a stamp. Returns zero if it is before 1970, or in or after the format's
+    // last second.
     template <typename Clock>
     static uint64_t read(Clock clock) {
         const Instant time = clock();

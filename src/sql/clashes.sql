@@ -16,7 +16,8 @@ BEGIN
     SELECT oid, extnamespace AS schema INTO extension FROM pg_extension WHERE extname = 'uuidx';
 
     WITH named (classid, objid, name) AS (
-        -- A function has a name for each number of arguments that a call can have.
+        -- A function with default arguments takes one signature for each number of arguments that a
+        -- call can pass.
         SELECT tableoid, oid, format('%s(%s)', proname,
             array_to_string((proargtypes::regtype[])[0 : n - 1], ', '))
         FROM pg_proc, generate_series(pronargs - pronargdefaults, pronargs::integer) AS n
@@ -30,7 +31,7 @@ BEGIN
         UNION ALL
         SELECT tableoid, oid, opfname::text FROM pg_opfamily WHERE opfnamespace = extension.schema
         UNION ALL
-        -- A table or view takes a type's name too.
+        -- A table or view clashes with a type too, through its row type.
         SELECT CASE typrelid WHEN 0 THEN tableoid ELSE 'pg_class'::regclass END,
             CASE typrelid WHEN 0 THEN oid ELSE typrelid END, typname::text
         FROM pg_type WHERE typnamespace = extension.schema

@@ -1,5 +1,5 @@
--- CockroachDB's functions for ids, with its names and types. The rowids are in generators.sql, and
--- what core and uuid-ossp have is left to them.
+-- CockroachDB's functions for ids, with its names and types. The rowid functions are in
+-- generators.sql. Functions that PostgreSQL or uuid-ossp already has are not defined again.
 
 CREATE FUNCTION gen_random_ulid() RETURNS uuid
     AS 'MODULE_PATHNAME', 'uuidx_uuid_v7' LANGUAGE C VOLATILE PARALLEL SAFE;

@@ -25,7 +25,8 @@ CREATE TYPE ulid (
 );
 COMMENT ON TYPE ulid IS 'ULID: 16 bytes that start with a time, written as 26 characters';
 
--- Without a function, so that a column changes between the two types without a rewrite.
+-- These casts have no function, so ALTER TABLE can change a column between ulid and uuid without
+-- rewriting the table.
 CREATE CAST (ulid AS uuid) WITHOUT FUNCTION AS IMPLICIT;
 COMMENT ON CAST (ulid AS uuid) IS 'the same 128 bits';
 CREATE CAST (uuid AS ulid) WITHOUT FUNCTION AS ASSIGNMENT;
@@ -51,7 +52,8 @@ CREATE FUNCTION ulid_max(t timestamptz) RETURNS ulid
     AS 'MODULE_PATHNAME', 'uuidx_ulid_max' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION ulid_max(timestamptz) IS 'highest ULID of that millisecond';
 
--- A ULID may be kept in a uuid or text column, and neither becomes a ulid implicitly.
+-- A ULID may be kept in a uuid or text column. Neither type is cast to ulid implicitly, so each
+-- needs its own overload.
 CREATE FUNCTION ulid_time(id uuid) RETURNS timestamptz
     AS 'MODULE_PATHNAME', 'uuidx_ulid_time' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION ulid_time(uuid) IS 'time of a ULID that is kept as a uuid';

@@ -1,4 +1,4 @@
-// Citus's catalogs are scanned as PostgreSQL scans its own: for any role, under the latest
+// Reads Citus's catalogs as PostgreSQL reads its own: with no privilege check, and under the latest
 // snapshot.
 #include "pg/platforms/citus.hpp"
 
@@ -17,12 +17,13 @@ extern "C" {
 namespace uuidx::citus {
 namespace {
 
-// InvalidOid where the database has no Citus.
+// Returns InvalidOid if Citus is not installed in this database.
 Oid find_catalog(const char *name) {
     return get_relname_relid(name, PG_CATALOG_NAMESPACE);
 }
 
-// The first column, of a type that is passed by value, of the first row that matches the keys.
+// Returns the first column of the first row that matches the keys, or nullopt if no row does. The
+// column's type must be passed by value.
 std::optional<Datum> first_value(Oid catalog, Oid index, std::span<ScanKeyData> keys,
                                  Snapshot snapshot = nullptr) {
     Relation relation = table_open(catalog, AccessShareLock);
@@ -38,7 +39,8 @@ std::optional<Datum> first_value(Oid catalog, Oid index, std::span<ScanKeyData> 
     return value;
 }
 
-// An uncommitted row counts: a coordinator can connect to itself in the transaction that lists it.
+// Whether pg_dist_node has a row. Uncommitted rows count too, because a coordinator can open a
+// connection to itself during the transaction that adds it to that catalog.
 bool knows_any_node() {
     SnapshotData snapshot;
     InitDirtySnapshot(snapshot);
@@ -71,7 +73,8 @@ std::optional<int> local_group() {
                 errmsg("Citus has no group id for this node"),
                 errhint("After pg_upgrade, run citus_finish_pg_upgrade()."));
 
-    // A worker whose metadata was cleared goes on running its shards' queries, as group 0.
+    // A worker whose metadata was cleared still runs queries on its shards, but reports group 0.
+    // Refuse, or the worker would use the coordinator's node number.
     if (DatumGetInt32(*group) == 0 && is_internal_session() && !knows_any_node())
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("this Citus worker has no metadata, and so no group id"),

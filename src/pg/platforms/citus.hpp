@@ -5,15 +5,16 @@
 
 namespace uuidx::citus {
 
-// Whether this session runs parts of another node's queries. Citus itself goes by its name.
+// Whether this session runs parts of another node's queries. We tell by application_name, as Citus
+// itself does.
 bool is_internal_session();
 
 // Whether Citus keeps the table's rows in shards: a distributed, reference or managed local table.
 bool is_distributed(Oid table);
 
-// This node's group: 0 on the coordinator, and counting up on the workers. Empty where the
-// database has no Citus. It is read anew each time, because adding the node to a cluster changes
-// it.
+// This node's group id: 0 on the coordinator, and 1 or more on a worker. Returns nullopt if Citus
+// is not installed in this database. The id is not cached, because it changes when the node is
+// added to a cluster.
 std::optional<int> local_group();
 
 } // namespace uuidx::citus

@@ -21,7 +21,7 @@ std::string_view contents(Datum string) {
     return {VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
 }
 
-// A new text or bytea of that length, which fill(char *) writes.
+// Allocates a text or bytea of `length` bytes, and calls fill(char *) to write them.
 template <typename Fill>
 Datum make_string(size_t length, Fill fill) {
     void *value = palloc(VARHDRSZ + length);
@@ -34,15 +34,16 @@ Datum id128_to_bytea(Id128 id) {
     return make_string(UUID_LEN, [id](char *out) { id.store(reinterpret_cast<uint8_t *>(out)); });
 }
 
-// CockroachDB has only UTF-8, so that is what a hash of text is taken of, in any database.
+// CockroachDB stores all text as UTF-8. To get the same hashes, we convert text to UTF-8 whatever
+// the database's encoding.
 std::string_view to_utf8(std::string_view string) {
     const char *converted =
         pg_server_to_any(string.data(), static_cast<int>(string.size()), PG_UTF8);
     return converted == string.data() ? string : converted;
 }
 
-// The hash of the arguments joined together. As in concat(), nulls are left out, so that a row with
-// one still has a shard. If nothing is left the result is null.
+// Hashes the concatenation of the arguments. Null arguments are skipped, as in concat(), so that a
+// row with a null column still gets a shard. If all are null, so is the result.
 template <typename Word, FnvVariant variant>
 Datum fnv(FunctionCallInfo fcinfo) {
     ArrayType *arguments = PG_GETARG_ARRAYTYPE_P(0);

@@ -12,6 +12,7 @@ namespace uuidx {
 [[gnu::cold]] Datum report_invalid_text(const char *type, std::string_view input,
                                         ParseStatus status, Node *context = nullptr);
 
+// Parses the input, or raises 22P02. For callers that have no use for soft errors.
 template <typename Id>
 Id parse_or_report(const char *type, ParseStatus (*parse)(std::string_view, Id &),
                    std::string_view input) {

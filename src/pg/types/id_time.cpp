@@ -1,4 +1,5 @@
-// The verbs _at, _time, _min and _max, and the comparisons with a time, for each kind of id.
+// The SQL functions *_at, *_time, *_min and *_max, and the comparisons with a time, for each kind
+// of id. core/id_time.hpp describes the kinds.
 #include "pg/compat.hpp"
 
 #include <memory>
@@ -37,13 +38,14 @@ Instant time_argument(FunctionCallInfo fcinfo, int number) {
     return to_instant(PG_GETARG_TIMESTAMPTZ(number));
 }
 
-// The kind that a call is about. Only snowflakes have more to say than their type.
+// Describes the kind of id in this call. Only a snowflake's kind depends on the arguments.
 template <typename Kind>
 Kind kind_of(FunctionCallInfo fcinfo) {
     return {};
 }
 
-// The epoch is the last argument. It must leave every snowflake a time that a timestamp can hold.
+// The epoch is the last argument. Refuse an epoch that would give any snowflake a time outside the
+// range of timestamptz.
 template <>
 SnowflakeKind kind_of(FunctionCallInfo fcinfo) {
     const int64_t epoch_ms = PG_GETARG_INT64(PG_NARGS() - 1);
@@ -81,7 +83,8 @@ Datum compare(FunctionCallInfo fcinfo, Side side) {
     PG_RETURN_NULL();
 }
 
-// Arguments: time, side, and for a snowflake the epoch.
+// The id bound that the planner puts in place of a comparison with a time. The SQL arguments are
+// the time, a Side, and for a snowflake the epoch.
 template <typename Kind>
 Datum bound_of(FunctionCallInfo fcinfo) {
     const auto side = static_cast<Side>(PG_GETARG_INT32(1));
@@ -94,7 +97,7 @@ template <typename Kind>
 Instant backfill_time(FunctionCallInfo fcinfo, const char *format) {
     const Instant time = time_argument(fcinfo, 0);
     if (!can_hold(Kind{}, time)) {
-        // timestamptz_to_str() has one buffer.
+        // Copy the result, because the second call below overwrites timestamptz_to_str()'s buffer.
         const char *given = pstrdup(timestamptz_to_str(PG_GETARG_TIMESTAMPTZ(0)));
         ereport(ERROR, errcode(ERRCODE_DATETIME_VALUE_OUT_OF_RANGE),
                 errmsg("timestamp is out of range for %s: \"%s\"", format, given),
@@ -104,7 +107,8 @@ Instant backfill_time(FunctionCallInfo fcinfo, const char *format) {
     return time;
 }
 
-// One for the server, so that sessions which share out a backfill never meet.
+// The whole server shares one Backfill, so that sessions which split a backfill between them never
+// make the same id.
 Backfill &backfill() {
     static Backfill *shared;
     if (!shared)

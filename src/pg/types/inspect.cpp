@@ -12,7 +12,8 @@ extern "C" {
 using namespace uuidx;
 
 SQL_FUNCTION(uuidx_inspect) {
-    // Without the flag, each call builds the row type anew in memory that lasts as long as the query.
+    // Without MAT_SRF_USE_EXPECTED_DESC, each call would build the row type again, in memory that
+    // is not freed until the query ends.
     InitMaterializedSRF(fcinfo, MAT_SRF_USE_EXPECTED_DESC);
     const auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
     const text *input = PG_GETARG_TEXT_PP(0);

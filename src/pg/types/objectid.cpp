@@ -24,7 +24,8 @@ int compare_arguments(FunctionCallInfo fcinfo) {
     return compare(PG_GETARG_DATUM(0), PG_GETARG_DATUM(1));
 }
 
-// The first id of a sort is the pivot of its keys.
+// Makes an abbreviated sort key. sort_key() needs the same pivot throughout a sort, so we keep the
+// first id that we see.
 Datum abbreviate(Datum datum, SortSupport sort) {
     if (!sort->ssup_extra)
         sort->ssup_extra = std::memcpy(MemoryContextAlloc(sort->ssup_cxt, ObjectId::size),
@@ -68,7 +69,7 @@ SQL_FUNCTION(uuidx_objectid_recv) {
 }
 
 SQL_FUNCTION(uuidx_objectid_send) {
-    // A bytea is laid out as a text is.
+    // bytea and text have the same layout, so text's constructor serves for both.
     const auto *bytes = static_cast<const char *>(PG_GETARG_POINTER(0));
     PG_RETURN_POINTER(cstring_to_text_with_len(bytes, ObjectId::size));
 }
@@ -117,7 +118,8 @@ SQL_FUNCTION(uuidx_objectid_sortsupport) {
         sort->comparator = ssup_datum_unsigned_cmp;
         sort->abbrev_converter = abbreviate;
         sort->abbrev_full_comparator = compare;
-        // A key costs about one comparison, so giving up on them would save nothing.
+        // Never abort abbreviation: making a key costs about one comparison, so it would save
+        // nothing.
         sort->abbrev_abort = [](int, SortSupport) { return false; };
     }
     PG_RETURN_VOID();

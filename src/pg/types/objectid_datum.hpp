@@ -1,4 +1,4 @@
-// Between ObjectId and the Datum of an objectid.
+// Converts between ObjectId and the Datum of an objectid.
 #pragma once
 
 #include "pg/postgres.hpp"

@@ -1,4 +1,4 @@
-// Between Id128 and the Datum of a uuid or ulid, which are stored alike.
+// Converts between Id128 and the Datum of a uuid or ulid. The two types are stored alike.
 #pragma once
 
 #include "pg/postgres.hpp"
