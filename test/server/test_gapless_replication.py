@@ -118,3 +118,16 @@ def test_number_that_the_subscriber_has_given_stops_the_subscription(pair):
     pair.catch_up()
     assert "number 1 would be repeated" in pair.complaints()[0]
     assert column(pair.subscriber, "SELECT number FROM invoices") == [1]
+
+
+def test_a_partitioned_subscriber_is_quiet_when_once_changes(pair):
+    pair.subscriber.execute("""
+        DROP TABLE invoices;
+        CREATE TABLE invoices (id serial PRIMARY KEY, tenant int, issued boolean DEFAULT true,
+            number int) PARTITION BY RANGE (id);
+        CREATE TABLE invoices_all PARTITION OF invoices DEFAULT;
+        SELECT uuidx_add_gapless('invoices', 'number', '{tenant}', once => 'issued')""")
+    pair.subscribe()
+    pair.publisher.execute("INSERT INTO invoices (tenant, issued) VALUES (1, true), (1, false)")
+    pair.publisher.execute("UPDATE invoices SET issued = NOT issued")
+    assert pair.take_over(1) == [3]

@@ -34,9 +34,13 @@ const char *when_updated(const Guard &guard) {
     const Columns columns(guard);
     if (!columns.once)
         return guards::sql_differs(guard);
-    return psprintf("CASE WHEN %s IS NULL THEN %s ELSE %s END",
+    // The first call of differs() defines the guard. The second spares a change of "once" an event,
+    // for which a subscription that routes the row to a partition would log a leaked relation.
+    Guard without_once = guard;
+    without_once.subjects = number_and_series(guard);
+    return psprintf("CASE WHEN %s IS NULL THEN %s ELSE %s AND %s END",
                     guards::sql_on(guard, "old", columns.number), when_inserted(guard),
-                    guards::sql_differs(guard));
+                    guards::sql_differs(guard), guards::sql_differs(without_once));
 }
 
 const char *when_deleted(const Guard &guard) {
