@@ -57,8 +57,10 @@ TABLE guards;
 SELECT fix FROM guards \gexec
 TABLE guards;
 
--- What cannot be refused stops the writers.
+-- What was not refused stops the writers.
+ALTER EVENT TRIGGER uuidx_after_ddl DISABLE;
 ALTER TABLE t_id_registry DROP CONSTRAINT t_id_global_unique;
+ALTER EVENT TRIGGER uuidx_after_ddl ENABLE ALWAYS;
 INSERT INTO t VALUES (3, 1);
 SELECT fix FROM guards \gexec
 INSERT INTO t VALUES (1, 2);

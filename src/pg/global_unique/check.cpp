@@ -148,9 +148,10 @@ class Claims {
 public:
     uint64 written = 0;
 
-    explicit Claims(const Guard &guard)
-        : guard_(guard), memory_(AllocSetContextCreate(CurrentMemoryContext, "uuidx claims",
-                                                       ALLOCSET_DEFAULT_SIZES)) {}
+    Claims(const Guard &guard, Claimant claimant)
+        : guard_(guard), claimant_(claimant),
+          memory_(AllocSetContextCreate(CurrentMemoryContext, "uuidx claims",
+                                        ALLOCSET_DEFAULT_SIZES)) {}
 
     void add(const SortedRows &rows) {
         MemoryContext caller = MemoryContextSwitchTo(memory_);
@@ -162,7 +163,7 @@ public:
 
     void flush() {
         MemoryContext caller = MemoryContextSwitchTo(memory_);
-        written += claim_all(guard_, notes_, Claimant::checker);
+        written += claim_all(guard_, notes_, claimant_);
         MemoryContextSwitchTo(caller);
         MemoryContextReset(memory_);
         notes_ = NIL;
@@ -170,6 +171,7 @@ public:
 
 private:
     const Guard &guard_;
+    Claimant claimant_;
     MemoryContext memory_;
     List *notes_ = NIL;
 };
@@ -224,7 +226,7 @@ void fill_registry(const Guard &guard, List *leaves) {
 
 void claim_leaves(const Guard &guard, List *leaves) {
     with_sorted_rows(guard, leaves, [&](SortedRows &rows, Snapshot) {
-        Claims claims(guard);
+        Claims claims(guard, Claimant::checker);
         while (!rows.is_empty())
             take_group(&rows, [&] { claims.add(rows); });
         claims.flush();
@@ -239,7 +241,7 @@ Tally verify_registry(const Guard &guard) {
     Tally tally{};
     with_sorted_rows(guard, leaves_of(guard.table), [&](SortedRows &rows, Snapshot snapshot) {
         const Ledger registry{guard};
-        Claims claims(guard);
+        Claims claims(guard, Claimant::verifier);
         const auto claim_rows_before = [&](const Datum *stored) {
             while (!rows.is_empty() && (!stored || rows.compare_next(stored) < 0))
                 take_group(&rows, [&] { claims.add(rows); });

@@ -133,12 +133,8 @@ void add_concurrently(const Target &target) {
         // This lock lets writers through, and a long wait for it makes autovacuum give way.
         LockRelationOid(target.table, ShareUpdateExclusiveLock);
         find_all_inheritors(target.table, ShareUpdateExclusiveLock, nullptr);
-        run_between_writers([&] {
-            lock_for_guarding(global_unique, target.table);
-            if (const Guard *failed = guard_of(target); failed && failed->state == State::building)
-                drop_guard(*failed);
-            registry = add_global_unique(target, Build::concurrently).ledger;
-        });
+        run_between_writers(
+            [&] { registry = add_global_unique(target, Build::concurrently).ledger; });
         MemoryContextSwitchTo(lasting);
         leaves = leaves_of(target.table);
     });

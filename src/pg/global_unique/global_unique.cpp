@@ -3,6 +3,7 @@
 
 #include "pg/global_unique/check.hpp"
 #include "pg/global_unique/key.hpp"
+#include "pg/global_unique/unwritable.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {
@@ -133,6 +134,8 @@ const char *find_obstacle(Relation index, List *columns) {
         return "It is not valid yet.";
     if (index->rd_index->indisunique)
         return "It is unique, so its key is unique across all partitions already.";
+    if (index->rd_index->indnullsnotdistinct)
+        return "It says NULLS NOT DISTINCT, but to a guard NULLs are distinct.";
     for (int i = 0; i < index->rd_index->indnkeyatts; i++) {
         const Oid type = exprType(items<Node>(columns)[i]), indexed = index->rd_opcintype[i];
         if (!can_be_key(type))
@@ -164,6 +167,8 @@ List *index_subjects(const Target &target) {
             subjects = list_append_unique(
                 subjects,
                 column_named(target.table, get_attname(target.table, column->varattno, false)));
+    if (!obstacle)
+        obstacle = find_unwritable(reinterpret_cast<Node *>(columns));
     if (2 * list_length(subjects) > FUNC_MAX_ARGS)
         obstacle = psprintf("It uses more than %d columns.", FUNC_MAX_ARGS / 2 - 1);
     if (obstacle)
@@ -233,6 +238,12 @@ const Guard &add_global_unique(const Target &target, Build build) {
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
                 errmsg("table \"%s\" is not partitioned", get_rel_name(target.table)),
                 errhint("Use a unique constraint."));
+    if (const Guard *unfinished = guard_of(target);
+        unfinished && unfinished->state == State::building) {
+        if (build == Build::at_once)
+            return build_guard(*unfinished);
+        drop_guard(*unfinished);
+    }
     return target.column
                ? add_guard(global_unique, target.table, column_form, column_subjects(target), build)
                : add_guard(global_unique, target.table, index_form, index_subjects(target), build);

@@ -138,7 +138,7 @@ Verdict judge(const Ledger &registry, Note *note, Claimant claimant) {
 
     const Oid leaf = holders.empty() ? note->leaf : holders[0].on_leaf->relation;
     const Oid right = note->may_share && claimed != leaf ? place::anywhere : leaf;
-    if (right == claimed && (claimant == Claimant::checker || note->has_written))
+    if (right == claimed && (!is_writer(claimant) || note->has_written))
         return Verdict::done;
     // A claim that other keys may share is never pointed away from a partition.
     Assert(!note->may_share || right == claimed || right == place::anywhere);

@@ -57,9 +57,16 @@ enum class Claimant {
     row,
     // Has ended, and takes each claim even if it is right, so that other writers wait.
     statement,
-    // Looks at rows that no statement is writing, and leaves claims alone that are right.
+    // Looks at leaves that are closed to writers, and leaves claims alone that are right.
     checker,
+    // Has seen a wrong claim while writers go on. If that is right by now, a writer has put the key
+    // into the same leaf, and may have added a second row.
+    verifier,
 };
+
+constexpr bool is_writer(Claimant claimant) {
+    return claimant == Claimant::row || claimant == Claimant::statement;
+}
 
 // Claims the keys of these notes, in their order, and returns how many claims it wrote. A duplicate
 // is an error.

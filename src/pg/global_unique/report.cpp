@@ -52,7 +52,7 @@ void describe_key(StringInfo text, const Guard &guard, const Note &note) {
 } // namespace
 
 void report_duplicates(const Guard &guard, List *notes, Claimant claimant) {
-    const bool by_writer = claimant != Claimant::checker;
+    const bool by_writer = is_writer(claimant);
     StringInfo keys = makeStringInfo();
     for (const Note *note : items<Note>(notes))
         if (may_see_key(guard, note->leaf)) {

@@ -4,6 +4,7 @@ extern "C" {
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
+#include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteManip.h"
 #include "storage/lmgr.h"
 }
@@ -82,6 +83,15 @@ Node *when_clause(Oid trigger) {
                  });
     ChangeVarNodes(when, PRS2_NEW_VARNO, 1, 0);
     return when;
+}
+
+bool walk_children(Node *node, bool (*walker)(Node *, void *), void *context) {
+#if PG_VERSION_NUM >= 160000
+    return expression_tree_walker(node, walker, context);
+#else
+    return expression_tree_walker(
+        node, reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker)), context);
+#endif
 }
 
 List *parents_of(Oid relation) {

@@ -121,6 +121,9 @@ List *trigger_versions(Oid trigger, Snapshot snapshot = nullptr);
 // The trigger's WHEN clause, in which the Vars of NEW have varno 1, or null.
 Node *when_clause(Oid trigger);
 
+// expression_tree_walker(), with the same signature on all versions.
+bool walk_children(Node *node, bool (*walker)(Node *, void *), void *context);
+
 // The tables that the relation is a partition or a child of.
 List *parents_of(Oid relation);
 

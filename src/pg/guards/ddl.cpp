@@ -21,6 +21,7 @@ extern "C" {
 #include "catalog/pg_proc.h"
 #include "storage/lmgr.h"
 #include "tcop/deparse_utility.h"
+#include "utils/syscache.h"
 }
 
 namespace uuidx::guards {
@@ -77,21 +78,35 @@ bool is_at_work(const Guard &guard) {
     return guard.state == State::whole || guard.state == State::building;
 }
 
+// A guard in another state has all rows checked by whatever makes it whole. A damaged one may
+// become whole just by the undoing of the damage, so catch_up() refuses new rows for it.
+bool minds_arrivals(const Guard &guard) {
+    return is_at_work(guard) || guard.state == State::damaged;
+}
+
 // Builds the guard if a restore has just brought its last part.
 void build_if_complete(const Guard &found) {
     // Another worker of a parallel restore may be adding the ledger's key.
     if (OidIsValid(found.ledger))
         LockRelationOid(found.ledger, AccessShareLock);
     const Guard *guard = guard_on(found.table, found);
-    if (guard && guard->state != State::incomplete && guard->state != State::building)
+    // One that was dumped unfinished stays so: its table may well have duplicates.
+    if (guard && guard->state == State::building)
+        make_parts(*guard);
+    else if (guard && guard->state != State::incomplete)
         build_guard(*guard);
 }
 
-[[noreturn]] void refuse_change_of_ledger(const Guard &guard, const char *detail) {
+[[noreturn]] void refuse_change_of_ledger(Oid ledger, const Guard &guard, const char *detail,
+                                          const char *hint = nullptr) {
     ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
             errmsg("cannot change table \"%s\" in this way, because it is the %s of guard \"%s\"",
-                   get_rel_name(guard.ledger), guard.kind->ledger, guard.label),
-            errdetail_internal("%s", detail));
+                   get_rel_name(ledger), guard.kind->ledger, guard.label),
+            errdetail_internal("%s", detail), hint ? errhint("%s", hint) : 0);
+}
+
+bool disables_row_security(AlterTableType command) {
+    return command == AT_DisableRowSecurity;
 }
 
 bool adds_constraint(AlterTableType command) {
@@ -116,9 +131,14 @@ void check_ledger_after_ddl(const Guard &guard, Node *statement) {
     if (has_dump_settings() && alters_table_by(statement, adds_constraint)) {
         build_if_complete(guard);
     } else if (!is_at_work(guard)) {
-        refuse_change_of_ledger(guard, guard.problem);
+        const bool is_committed =
+            IsA(statement, IndexStmt) && castNode(IndexStmt, statement)->concurrent;
+        refuse_change_of_ledger(
+            guard.ledger, guard, guard.problem,
+            is_committed ? "The index exists already. The guard refuses writes until you drop it."
+                         : nullptr);
     } else if (alters_table_by(statement, harms_ledger)) {
-        refuse_change_of_ledger(guard, "Its columns and constraints are fixed.");
+        refuse_change_of_ledger(guard.ledger, guard, "Its columns and constraints are fixed.");
     } else {
         follow_table(guard);
     }
@@ -137,8 +157,48 @@ void refuse_references_to_ledgers(Oid table) {
     });
 }
 
+// A guard finds its ledger by a constraint, which ALTER TABLE can drop or rename.
+void refuse_loss_of_ledger(Oid ledger) {
+    const char *label = ledger_label(ledger);
+    if (!label)
+        return;
+    scan_dependencies(RelationRelationId, ledger, [&](const FormData_pg_depend &depend) {
+        const Guard *guard =
+            depend.refclassid == RelationRelationId ? find_guard(depend.refobjid, label) : nullptr;
+        if (guard && !OidIsValid(guard->ledger))
+            refuse_change_of_ledger(ledger, *guard, "Its columns and constraints are fixed.");
+    });
+}
+
+// SET EXPRESSION drops the column's indexes and makes them anew. A guard on one of those loses its
+// triggers without an event, and only its ledger is left to tell.
+void refuse_loss_of_index(Oid table) {
+    scan_dependents(RelationRelationId, table, [&](const FormData_pg_depend &depend) {
+        const char *label =
+            depend.classid == RelationRelationId ? ledger_label(depend.objid) : nullptr;
+        if (label && !find_guard(table, label))
+            ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                    errmsg("cannot change the expression of a column that the index of guard "
+                           "\"%s\" uses",
+                           label),
+                    errhint("Drop the guard, change the expression and add the guard again."));
+    });
+}
+
+// The command has also rewritten the partitions, which may have guards of their own.
+void check_recomputed_rows(Oid table) {
+    for (const ListCell &cell : cells(find_all_inheritors(table, NoLock, nullptr))) {
+        const Oid member = cell.oid_value;
+        refuse_loss_of_index(member);
+        for (const Guard *guard : items<Guard>(guards_on(member)))
+            if (minds_arrivals(*guard) && (member == table || guard->table == member))
+                catch_up(*guard, leaves_of(member), Cause::rows_arrived);
+    }
+}
+
 void check_table_after_ddl(Oid table, Node *statement) {
     refuse_references_to_ledgers(table);
+    refuse_loss_of_ledger(table);
     for (const ListCell &parent : cells(parents_of(table)))
         if (get_rel_relkind(parent.oid_value) == RELKIND_RELATION)
             for (const Guard *guard : items<Guard>(guards_on(parent.oid_value)))
@@ -153,17 +213,19 @@ void check_table_after_ddl(Oid table, Node *statement) {
                                     quote_identifier(guard->label)));
 
     for (const Guard *guard : items<Guard>(guards_on(table))) {
-        // Whatever makes such a guard whole checks all rows.
-        if (!is_at_work(*guard))
+        if (minds_arrivals(*guard))
+            check_arrivals(*guard);
+        if (!is_at_work(*guard) || guard->table != table)
             continue;
-        check_arrivals(*guard);
-        if (alters_table_by(statement, compat::recomputes_column))
-            catch_up(*guard, leaves_of(table), Cause::rows_arrived);
-        if (guard->table == table)
-            follow_table(*guard);
-        if (guard->table == table && IsA(statement, AlterObjectSchemaStmt))
+        if (alters_table_by(statement, disables_row_security))
+            run_ddl(guard->ledger,
+                    psprintf("ALTER TABLE %s DISABLE ROW LEVEL SECURITY", sql_name(guard->ledger)));
+        follow_table(*guard);
+        if (IsA(statement, AlterObjectSchemaStmt))
             move_ledger(*guard);
     }
+    if (alters_table_by(statement, compat::recomputes_column))
+        check_recomputed_rows(table);
     for (const Guard *guard : items<Guard>(guards_on(table)))
         if (is_at_work(*guard))
             fire_last(*guard, table);
@@ -264,6 +326,10 @@ SQL_FUNCTION(uuidx_after_ddl) {
         if (IsA(statement, CreateTrigStmt))
             check_new_trigger(trigger, *castNode(CreateTrigStmt, statement));
         relation = trigger.relation;
+    } else if (catalog == ConstraintRelationId) {
+        HeapTuple renamed = SearchSysCacheCopy1(CONSTROID, PG_GETARG_DATUM(1));
+        relation = renamed ? reinterpret_cast<Form_pg_constraint>(GETSTRUCT(renamed))->conrelid
+                           : InvalidOid;
     } else if (catalog != RelationRelationId) {
         PG_RETURN_VOID();
     } else if (IsA(statement, IndexStmt)) {

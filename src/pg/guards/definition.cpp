@@ -5,7 +5,6 @@
 
 extern "C" {
 #include "catalog/pg_type.h"
-#include "nodes/nodeFuncs.h"
 }
 
 namespace uuidx::guards {
@@ -14,15 +13,6 @@ namespace {
 bool is_part_of(const TriggerRow &trigger, const Guard &guard) {
     return trigger.label && strcmp(trigger.label, guard.label) == 0 &&
            kind_of(trigger.function) == guard.kind;
-}
-
-bool walk_children(Node *node, bool (*walker)(Node *, void *), void *context) {
-#if PG_VERSION_NUM >= 160000
-    return expression_tree_walker(node, walker, context);
-#else
-    return expression_tree_walker(
-        node, reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker)), context);
-#endif
 }
 
 // Finds the call of differs(), which lists each subject as OLD and then as NEW has it.

@@ -10,6 +10,7 @@ extern "C" {
 #include "access/subtrans.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
+#include "optimizer/optimizer.h"
 #include "storage/lmgr.h"
 #include "storage/proc.h"
 #include "storage/procarray.h"
@@ -183,13 +184,23 @@ bool is_settled(const Selection &selection, Values, ItemPointerData address) {
     return stays;
 }
 
+// FOR KEY SHARE holds off an update only of columns that are in a unique index.
+LockTupleMode mode_that_keeps_values(const Selection &selection, Relation leaf) {
+    Bitmapset *used = nullptr;
+    pull_varattnos(reinterpret_cast<Node *>(selection.expressions), 1, &used);
+    return bms_is_subset(used, RelationGetIndexAttrBitmap(leaf, INDEX_ATTR_BITMAP_KEY))
+               ? LockTupleKeyShare
+               : LockTupleNoKeyExclusive;
+}
+
 bool lock_row(const Selection &selection, Values, ItemPointerData address) {
     Relation leaf = table_open(selection.leaf, RowShareLock);
     TupleTableSlot *slot = table_slot_create(leaf, nullptr);
     TM_FailureData failure;
-    const TM_Result result = table_tuple_lock(
-        leaf, &address, GetActiveSnapshot(), slot, GetCurrentCommandId(true), LockTupleKeyShare,
-        LockWaitBlock, TUPLE_LOCK_FLAG_LOCK_UPDATE_IN_PROGRESS, &failure);
+    const TM_Result result =
+        table_tuple_lock(leaf, &address, GetActiveSnapshot(), slot, GetCurrentCommandId(true),
+                         mode_that_keeps_values(selection, leaf), LockWaitBlock,
+                         TUPLE_LOCK_FLAG_LOCK_UPDATE_IN_PROGRESS, &failure);
     ExecDropSingleTupleTableSlot(slot);
     table_close(leaf, NoLock);
     return result == TM_Ok;

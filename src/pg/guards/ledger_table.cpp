@@ -118,6 +118,13 @@ Oid find_ledger(Oid table, const char *label) {
     return OidIsValid(linked) ? linked : unlinked;
 }
 
+const char *ledger_label(Oid relation) {
+    for (const TriggerRow *trigger : items<TriggerRow>(triggers_on(relation)))
+        if (is_ledger_function(trigger->function))
+            return trigger->label;
+    return nullptr;
+}
+
 Oid find_ledger_key(Oid ledger) {
     Oid key = InvalidOid;
     scan_constraints(ledger, [&](HeapTuple, const FormData_pg_constraint &constraint) {

@@ -12,6 +12,9 @@ namespace uuidx::guards {
 // The ledger of the table's guard with that label, or InvalidOid.
 Oid find_ledger(Oid table, const char *label);
 
+// The label in the relation's own triggers if it is a ledger, or null.
+const char *ledger_label(Oid relation);
+
 // The ledger's unique constraint, or InvalidOid.
 Oid find_ledger_key(Oid ledger);
 

@@ -107,33 +107,6 @@ const Guard &reread(const Guard &guard) {
     return *found;
 }
 
-// Makes the triggers and the ledger of a guard that has at least its definition.
-const Guard &make_parts(const Guard &definition) {
-    const bool is_old = !definition.form;
-    const Guard guard = is_old ? upgraded_definition(definition) : definition;
-    create_triggers(guard);
-    for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(guard)))
-        if (trigger->enabled == TRIGGER_FIRES_ON_ORIGIN)
-            run_ddl(guard.table, psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s",
-                                          sql_name(guard.table), quote_identifier(trigger->name)));
-    mark_triggers_checked(guard);
-    fire_last(guard, guard.table);
-
-    if (!OidIsValid(guard.ledger))
-        create_ledger(reread(guard));
-    else if (is_old && OidIsValid(guard.shape.constraint))
-        upgrade_ledger(reread(guard));
-    if (guard.kind->prepare)
-        guard.kind->prepare(reread(guard));
-
-    const Guard &made = reread(guard);
-    LedgerShape shape{};
-    if (const char *problem = check_ledger(made, &shape))
-        report_unusable_ledger(made, problem);
-    link_guard(made);
-    return made;
-}
-
 // Taking a table over, Citus creates its triggers again on each shard or on a new table of the same
 // name, which it enters into its catalog only afterwards.
 List *tables_built_on; // in TopTransactionContext
@@ -252,6 +225,32 @@ const char *sql_differs(const Guard &guard) {
     return psprintf("uuidx_internal.differs(%s)", pairs->data);
 }
 
+const Guard &make_parts(const Guard &definition) {
+    const bool is_old = !definition.form;
+    const Guard guard = is_old ? upgraded_definition(definition) : definition;
+    create_triggers(guard);
+    for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(guard)))
+        if (trigger->enabled == TRIGGER_FIRES_ON_ORIGIN)
+            run_ddl(guard.table, psprintf("ALTER TABLE %s ENABLE ALWAYS TRIGGER %s",
+                                          sql_name(guard.table), quote_identifier(trigger->name)));
+    mark_triggers_checked(guard);
+    fire_last(guard, guard.table);
+
+    if (!OidIsValid(guard.ledger))
+        create_ledger(reread(guard));
+    else if (is_old && OidIsValid(guard.shape.constraint))
+        upgrade_ledger(reread(guard));
+    if (guard.kind->prepare)
+        guard.kind->prepare(reread(guard));
+
+    const Guard &made = reread(guard);
+    LedgerShape shape{};
+    if (const char *problem = check_ledger(made, &shape))
+        report_unusable_ledger(made, problem);
+    link_guard(made);
+    return made;
+}
+
 const Guard &add_guard(const Kind &kind, Oid table, const char *form, List *subjects, Build build) {
     refuse_citus(table);
     Guard guard{};
@@ -296,6 +295,8 @@ void catch_up(const Guard &guard, List *leaves, Cause cause) {
             armed = lappend_oid(armed, leaf.oid_value);
     if (!armed)
         return;
+    if (cause == Cause::rows_arrived && guard.state == State::damaged)
+        require_whole(guard);
     LockRelationOid(guard.ledger, RowExclusiveLock);
     guard.kind->catch_up(reread(guard), armed, cause);
 }

@@ -32,6 +32,9 @@ const char *sql_list_on(const Guard &guard, const char *row, List *expressions);
 // A call that is true if an update has changed any of the subjects.
 const char *sql_differs(const Guard &guard);
 
+// Makes the triggers and the ledger of a guard that has at least its definition.
+const Guard &make_parts(const Guard &definition);
+
 enum class Build { at_once, concurrently };
 
 // Adds a guard to a table that lock_for_guarding() has locked, or raises an error if it has one of
@@ -42,7 +45,8 @@ const Guard &add_guard(const Kind &kind, Oid table, const char *form, List *subj
 // Makes the guard whole, from its definition and the table's rows. Shuts out writers.
 const Guard &build_guard(const Guard &guard);
 
-// Brings the ledger in line with those of the leaves whose triggers are enabled.
+// Brings the ledger in line with those of the leaves whose triggers are enabled. Raises an error if
+// rows arrive under a damaged guard.
 void catch_up(const Guard &guard, List *leaves, Cause cause);
 
 // Records that the rows under this version of a trigger are being checked. Returns true if this

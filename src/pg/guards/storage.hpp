@@ -134,7 +134,8 @@ struct Selection {
     // transaction is waiting for ours.
     bool is_settled(Values wanted, ItemPointerData address) const;
 
-    // Locks such a row as FOR KEY SHARE does. Returns false if it has been changed or deleted.
+    // Locks such a row, so that it stays and keeps these values. Returns false if it has been
+    // changed or deleted.
     bool lock(Values wanted, ItemPointerData address) const;
 };
 

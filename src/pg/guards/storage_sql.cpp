@@ -205,7 +205,7 @@ bool is_settled(const Selection &selection, Values wanted, ItemPointerData) {
 
 bool lock_row(const Selection &selection, Values wanted, ItemPointerData) {
     Parameters parameters;
-    const char *sql = psprintf("%s FOR KEY SHARE", sql_select(selection, &wanted, &parameters));
+    const char *sql = psprintf("%s FOR NO KEY UPDATE", sql_select(selection, &wanted, &parameters));
     return query_as_owner(reader_of(selection), sql, parameters).processed > 0;
 }
 
