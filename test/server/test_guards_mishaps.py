@@ -159,3 +159,35 @@ def test_claimed_row_keeps_an_id_that_no_unique_index_has(server, db):
         other.execute("SET lock_timeout = 10")
         with pytest.raises(errors.LockNotAvailable):
             other.execute("UPDATE t SET id = 2")
+
+
+@pytest.mark.parametrize(
+    "trigger", ["t_id_global_unique_insert", "t_id_global_unique_update", "discard", "refill"]
+)
+@pytest.mark.parametrize("ending", ["restored", "dropped"])
+def test_no_writes_while_a_restore_has_dropped_a_trigger(db, trigger, ending):
+    create_guarded(db)
+    db.execute("INSERT INTO t VALUES (2, 2)")
+    table, definition = db.execute(
+        "SELECT tgrelid::regclass::text, pg_get_triggerdef(oid) FROM pg_trigger "
+        "WHERE tgname = %s AND tgparentid = 0",
+        [trigger],
+    ).fetchone()
+    db.execute("SET check_function_bodies = off; SET row_security = off")
+    db.execute(f"DROP TRIGGER {trigger} ON {table}; RESET ALL")
+    for write in ("INSERT INTO t2 VALUES (2, 1)", "UPDATE t SET id = 1"):
+        with pytest.raises(errors.CheckViolation, match="is_not_whole"):
+            db.execute(write)
+    if ending == "restored":
+        db.execute(definition)
+    else:
+        db.execute("SELECT uuidx_internal.drop_guard('t', 't_id_global_unique')")
+    db.execute("INSERT INTO t VALUES (1, 3)")
+    assert states(db) == (["whole"] if ending == "restored" else [])
+
+
+def test_guard_under_a_foreign_key_names_the_way_out(db):
+    create_guarded(db)
+    db.execute("CREATE TABLE c (id int); SELECT uuidx_add_foreign_key('c', 'id', 't', 'id')")
+    with pytest.raises(errors.DependentObjectsStillExist, match="uuidx_drop_foreign_key"):
+        db.execute("SELECT uuidx_drop_global_unique('t', 'id')")

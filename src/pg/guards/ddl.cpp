@@ -8,6 +8,7 @@
 #ifndef UUIDX_YUGABYTE
 
 #include "pg/foreign_keys/ddl.hpp"
+#include "pg/guards/barrier.hpp"
 #include "pg/guards/definition.hpp"
 #include "pg/guards/ledger_table.hpp"
 #include "pg/guards/query.hpp"
@@ -248,6 +249,8 @@ void check_new_trigger(const TriggerRow &trigger, const CreateTrigStmt &statemen
     require_owner(trigger.relation);
     if (const Guard *guard = find_guard(trigger.relation, trigger.label))
         build_if_complete(*guard);
+    else if (const Guard *served = guard_served_by(trigger.relation))
+        lower_barrier(served->table, served->label);
 }
 
 // Refuses to let a guard lose a part, unless it goes as a whole with what it guards.
@@ -257,12 +260,15 @@ void check_dropped_trigger(const TriggerRow &trigger, bool was_named, bool lost_
         of_ledger ? guard_served_by(trigger.relation) : find_guard(trigger.relation, trigger.label);
     const bool had_definition =
         (guard && guard->subjects) || (!of_ledger && trigger.type == defining_type);
+    if (!guard && !of_ledger)
+        lower_barrier(trigger.relation, trigger.label);
     if (!had_definition)
         return;
 
     const char *table = get_rel_name(guard ? guard->table : trigger.relation);
-    // pg_restore --clean drops each part by a statement of its own.
     if (was_named && has_dump_settings()) {
+        if (guard)
+            raise_barrier(*guard);
         ereport(WARNING,
                 errmsg("table \"%s\" is no longer guarded by \"%s\"", table, trigger.label));
     } else if (was_named || lost_ledger) {

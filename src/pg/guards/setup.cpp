@@ -1,6 +1,7 @@
 #include "pg/guards/setup.hpp"
 
 #include "pg/foreign_keys/ddl.hpp"
+#include "pg/guards/barrier.hpp"
 #include "pg/guards/calls.hpp"
 #include "pg/guards/definition.hpp"
 #include "pg/guards/ledger_table.hpp"
@@ -10,6 +11,7 @@
 #include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
+#include "catalog/dependency.h"
 #include "catalog/objectaddress.h"
 #include "catalog/pg_inherits.h"
 #include "commands/extension.h"
@@ -105,6 +107,19 @@ const Guard &reread(const Guard &guard) {
         ereport(ERROR, errcode(ERRCODE_UNDEFINED_OBJECT),
                 errmsg("guard \"%s\" has been dropped", guard.label));
     return *found;
+}
+
+// DROP TRIGGER would refuse too, but advise CASCADE.
+void refuse_if_referenced(const Guard &guard) {
+    for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(guard)))
+        scan_dependents(TriggerRelationId, trigger->oid, [&](const FormData_pg_depend &depend) {
+            if (depend.deptype == DEPENDENCY_NORMAL)
+                ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
+                        errmsg("cannot drop guard \"%s\" on table \"%s\", because a foreign key "
+                               "references it",
+                               guard.label, get_rel_name(guard.table)),
+                        errhint("Drop that first, with uuidx_drop_foreign_key."));
+        });
 }
 
 // Taking a table over, Citus creates its triggers again on each shard or on a new table of the same
@@ -248,7 +263,8 @@ const Guard &make_parts(const Guard &definition) {
     if (const char *problem = check_ledger(made, &shape))
         report_unusable_ledger(made, problem);
     link_guard(made);
-    return made;
+    lower_barrier(made.table, made.label);
+    return reread(made);
 }
 
 const Guard &add_guard(const Kind &kind, Oid table, const char *form, List *subjects, Build build) {
@@ -348,9 +364,11 @@ void lock_for_dropping(Oid table) {
 }
 
 void drop_guard(const Guard &guard) {
+    refuse_if_referenced(guard);
     for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(guard)))
         run_ddl(guard.table, psprintf("DROP TRIGGER %s ON %s", quote_identifier(trigger->name),
                                       sql_name(guard.table)));
+    lower_barrier(guard.table, guard.label);
     if (guard.kind->drop)
         guard.kind->drop(guard);
     if (OidIsValid(guard.ledger))
