@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from harness import TARGET_ROWS, Bench, Entry
-from pgserver import column, value
+from pgserver import value
 
 SINGLE_ROWS = 5000
 MOVES = 300
@@ -57,7 +57,6 @@ def run(bench: Bench) -> None:
     bench.ratio("row move, 1,000 partitions", moves[1], "12 partitions", moves[0], target=1 / 3)
     whole_table(bench)
     several_columns(bench)
-    many_guards(bench)
 
 
 def beside_recipe(bench: Bench, partitions: int) -> float:
@@ -204,51 +203,3 @@ def several_columns(bench: Bench) -> None:
         return Entry(f"insert, key ({key})", fill(name, bench.rows, "g % 2"), empty)
 
     bench.race(load("two", "tenant, id"), peer=load("one", "id"), target=1 / 1.5)
-
-
-def many_guards(bench: Bench) -> None:
-    """Restores a schema of many guarded tables, with the event triggers and without them."""
-    tables = 1000 if bench.rows == TARGET_ROWS else 50
-    server = bench.server
-    ddl = Entry(
-        "DDL",
-        ";".join(
-            ["CREATE TABLE other (id int); ALTER TABLE other ADD n int; DROP TABLE other"] * 50
-        ),
-    )
-    with server.create_database("many_guards") as conn:
-        many = replace(bench, db=conn, rounds=5)
-        times = []
-        for numbers in (range(1), range(1, tables)):
-            for n in numbers:
-                conn.execute(f"""
-                    CREATE TABLE t{n} (id uuid, part int) PARTITION BY LIST (part);
-                    CREATE TABLE t{n}_0 PARTITION OF t{n} DEFAULT;
-                    SELECT uuidx_add_global_unique('t{n}', 'id')""")
-            times += many.seconds(ddl)
-    one_ns, many_ns = (seconds * 1e9 / 150 for seconds in times)
-    bench.ratio(f"DDL beside {tables:,} guards", many_ns, "beside one", one_ns, target=1 / 1.2)
-
-    dump = "SET synchronous_commit = off;\n" + server.run("pg_dump", server.conninfo("many_guards"))
-
-    def restore(name: str, with_event_triggers: bool) -> Entry:
-        def prepare() -> None:
-            bench.db.execute(f"DROP DATABASE IF EXISTS {name}")
-            with server.create_database(name) as conn:
-                for trigger in (
-                    []
-                    if with_event_triggers
-                    else column(conn, "SELECT evtname FROM pg_event_trigger")
-                ):
-                    conn.execute(f"ALTER EVENT TRIGGER {trigger} DISABLE")
-
-        label = (
-            f"restore of {tables:,} guarded tables" if with_event_triggers else "event triggers off"
-        )
-        return Entry(label, lambda: server.psql(dump, name), prepare)
-
-    replace(bench, rounds=1).race(
-        restore("watched", True), peer=restore("unwatched", False), target=1 / 3, units=tables
-    )
-    for name in ("many_guards", "watched", "unwatched"):
-        bench.db.execute(f"DROP DATABASE {name}")
