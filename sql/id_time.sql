@@ -8,13 +8,12 @@ SELECT uuid_v7_time('017f22e2-79b0-7cc3-98c4-dc0c0c07398f') AS v7,
 SELECT ulid_time('01ARYZ6S41TSV4RRFFQ69G5FAV'), ulid_time('7ZZZZZZZZZZZZZZZZZZZZZZZZZ');
 SELECT objectid_time('7fffffff0000000000000000'), objectid_time('ffffffff0000000000000000');
 
--- Drivers encode a parameter by the type that the server gives it.
-PREPARE untyped AS SELECT uuid_v7_time($1);
-SELECT parameter_types FROM pg_prepared_statements WHERE name = 'untyped';
-
--- pg_partman calls its time decoder with a uuid as text.
-SELECT ulid_time(id::text) AS decoded, uuid_v7_time(id::ulid) AS of_ulid
+-- uuid_v7_time takes text, as pg_partman needs, and also an untyped parameter and a ulid.
+PREPARE untyped AS SELECT uuid_v7_time($1) AS untyped;
+EXECUTE untyped ('017f22e2-79b0-7cc3-98c4-dc0c0c07398f');
+SELECT uuid_v7_time(id::text) AS text, uuid_v7_time(id::varchar) AS varchar, uuid_v7_time(id::ulid) AS ulid
 FROM (VALUES (uuid '017f22e2-79b0-7cc3-98c4-dc0c0c07398f')) AS ids (id);
+SELECT uuid_v7_time(text 'junk');
 
 -- From the documentation of pgEdge, Twitter and Discord.
 SELECT snowflake_time(id, epoch_ms), snowflake_node(id, epoch_ms),

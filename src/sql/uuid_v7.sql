@@ -4,10 +4,11 @@ CREATE FUNCTION uuid_v7_at(t timestamptz) RETURNS uuid
     AS 'MODULE_PATHNAME', 'uuidx_uuid_v7_at' LANGUAGE C VOLATILE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION uuid_v7_at(timestamptz) IS 'new version 7 UUID for the given time';
 
--- This has no overload for text, since PostgreSQL would prefer that for a parameter without a type.
 CREATE FUNCTION uuid_v7_time(id uuid) RETURNS timestamptz
     AS 'MODULE_PATHNAME', 'uuidx_uuid_v7_time' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION uuid_v7_time(uuid) IS 'time of the version 7 UUID, or null for another version';
+
+\ir uuid_v7_text.sql
 
 CREATE FUNCTION uuid_v7_min(t timestamptz) RETURNS uuid
     AS 'MODULE_PATHNAME', 'uuidx_uuid_v7_min' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
