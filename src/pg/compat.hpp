@@ -32,17 +32,6 @@ void *named_segment(const char *name, size_t size, void (*init)(void *));
 // The setting of that name, which may be a placeholder, or null.
 const config_generic *find_setting(const char *name);
 
-// Starts a scan that is asked for index entries only, never for rows.
-inline IndexScanDesc begin_index_scan(Relation table, Relation index, int keys) {
-#if PG_VERSION_NUM >= 190000
-    return index_beginscan(table, index, SnapshotAny, nullptr, keys, 0, 0);
-#elif PG_VERSION_NUM >= 180000
-    return index_beginscan(table, index, SnapshotAny, nullptr, keys, 0);
-#else
-    return index_beginscan(table, index, SnapshotAny, keys, 0);
-#endif
-}
-
 // Whether this part of ALTER TABLE changes a column's values without firing triggers.
 inline bool recomputes_column(AlterTableType command) {
 #if PG_VERSION_NUM >= 170000

@@ -5,9 +5,11 @@
 
 #include "core/id_time.hpp"
 #include "pg/clock.hpp"
-#include "pg/compat.hpp"
 #include "pg/planner/expressions.hpp"
 #include "pg/types/uuid_datum.hpp"
+#ifndef UUIDX_YUGABYTE
+#include "pg/guards/table_access.hpp"
+#endif
 
 extern "C" {
 #include "access/htup_details.h"
@@ -19,6 +21,7 @@ extern "C" {
 #include "catalog/pg_statistic.h"
 #include "optimizer/optimizer.h"
 #include "utils/rel.h"
+#include "utils/snapmgr.h"
 }
 
 namespace uuidx::planner {
@@ -40,8 +43,8 @@ std::optional<Datum> read_end(PlannerInfo *root, const RelOptInfo *rel, const Va
         ScanKeyData not_null;
         ScanKeyEntryInitialize(&not_null, SK_ISNULL | SK_SEARCHNOTNULL, 1, InvalidStrategy,
                                InvalidOid, InvalidOid, InvalidOid, Datum{0});
-        IndexScanDesc scan = compat::begin_index_scan(table, index, 1);
-        scan->xs_want_itup = true;
+        IndexScanDesc scan = guards::begin_index_scan(table, index, SnapshotAny, {&not_null, 1});
+        scan->xs_want_itup = true; // takes effect at a rescan
         index_rescan(scan, &not_null, 1, nullptr, 0);
 
         std::optional<Datum> end;
