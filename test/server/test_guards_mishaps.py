@@ -164,7 +164,7 @@ def test_claimed_row_keeps_an_id_that_no_unique_index_has(server, db):
 @pytest.mark.parametrize(
     "trigger", ["t_id_global_unique_insert", "t_id_global_unique_update", "discard", "refill"]
 )
-@pytest.mark.parametrize("ending", ["restored", "dropped"])
+@pytest.mark.parametrize("ending", ["restored", "fixed"])
 def test_no_writes_while_a_restore_has_dropped_a_trigger(db, trigger, ending):
     create_guarded(db)
     db.execute("INSERT INTO t VALUES (2, 2)")
@@ -178,12 +178,11 @@ def test_no_writes_while_a_restore_has_dropped_a_trigger(db, trigger, ending):
     for write in ("INSERT INTO t2 VALUES (2, 1)", "UPDATE t SET id = 1"):
         with pytest.raises(errors.CheckViolation, match="is_not_whole"):
             db.execute(write)
-    if ending == "restored":
-        db.execute(definition)
-    else:
-        db.execute("SELECT uuidx_internal.drop_guard('t', 't_id_global_unique')")
+    fix = value(db, "SELECT fix FROM uuidx_internal.guards")
+    db.execute(definition if ending == "restored" else fix)
     db.execute("INSERT INTO t VALUES (1, 3)")
-    assert states(db) == (["whole"] if ending == "restored" else [])
+    # Without its definition, a guard can only be dropped.
+    assert states(db) == ([] if ending == "fixed" and trigger.endswith("update") else ["whole"])
 
 
 def test_guard_under_a_foreign_key_names_the_way_out(db):

@@ -1,12 +1,11 @@
 #include "pg/guards/barrier.hpp"
 
+#include "pg/guards/ledger_table.hpp"
 #include "pg/guards/setup.hpp"
 #include "pg/owner.hpp"
 
 namespace uuidx::guards {
 namespace {
-
-constexpr int ledger_trigger_count = 2;
 
 const char *barrier_name(const char *label) {
     return psprintf("%s_is_not_whole", label);
@@ -29,8 +28,7 @@ void lower_barrier(Oid table, const char *label) {
     if (!has_barrier(table, label))
         return;
     if (const Guard *guard = find_guard(table, label);
-        guard && (guard->state == State::incomplete ||
-                  list_length(triggers_on(guard->ledger)) < ledger_trigger_count))
+        guard && (guard->state == State::incomplete || !is_protected(guard->ledger)))
         return;
     run_ddl(table, psprintf("ALTER TABLE %s DROP CONSTRAINT %s", sql_name(table),
                             quote_identifier(barrier_name(label))));

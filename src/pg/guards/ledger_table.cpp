@@ -233,6 +233,23 @@ const char *sql_ledger_key(const LedgerLayout &layout) {
                     columns->data);
 }
 
+bool is_protected(Oid ledger) {
+    return list_length(triggers_on(ledger)) >= 2;
+}
+
+void protect_ledger(Oid ledger, const char *label) {
+    const char *name = sql_name(ledger);
+    const char *action =
+        psprintf("EXECUTE FUNCTION uuidx_internal.protect_ledger(%s)", quote_literal_cstr(label));
+    run_ddl(ledger,
+            psprintf("CREATE OR REPLACE TRIGGER discard BEFORE INSERT OR UPDATE OR DELETE ON %s "
+                     "FOR EACH ROW %s",
+                     name, action));
+    run_ddl(ledger,
+            psprintf("CREATE OR REPLACE TRIGGER refill AFTER TRUNCATE ON %s %s", name, action));
+    alter_ledger(ledger, "ENABLE ALWAYS TRIGGER discard, ENABLE ALWAYS TRIGGER refill");
+}
+
 // The caller creates it, because the table's owner need not have the right to create in the schema.
 void create_ledger(const Guard &guard) {
     const LedgerLayout layout = guard.kind->layout(guard);
@@ -264,13 +281,7 @@ void create_ledger(const Guard &guard) {
     // In a publication, SQL may not update a table that has no replica identity.
     if (uses_sql() && layout.key_has_nulls)
         alter_ledger(ledger, "REPLICA IDENTITY FULL");
-    const char *action = psprintf("EXECUTE FUNCTION uuidx_internal.protect_ledger(%s)",
-                                  quote_literal_cstr(guard.label));
-    run_ddl(ledger, psprintf("CREATE TRIGGER discard BEFORE INSERT OR UPDATE OR DELETE ON %s "
-                             "FOR EACH ROW %s",
-                             name, action));
-    run_ddl(ledger, psprintf("CREATE TRIGGER refill AFTER TRUNCATE ON %s %s", name, action));
-    alter_ledger(ledger, "ENABLE ALWAYS TRIGGER discard, ENABLE ALWAYS TRIGGER refill");
+    protect_ledger(ledger, guard.label);
     run_ddl(ledger,
             psprintf("COMMENT ON TABLE %s IS 'kept by uuidx for %s; other writes are discarded'",
                      name, guard.kind->noun));

@@ -42,6 +42,10 @@ void mark_building(Oid ledger);
 bool has_stamp(Oid ledger);
 void set_stamp(Oid ledger);
 
+// The ledger's own two triggers. A restore may bring them last, so a guard is built without them.
+bool is_protected(Oid ledger);
+void protect_ledger(Oid ledger, const char *label);
+
 void create_ledger(const Guard &guard);
 
 // The ledger's key as a constraint for CREATE TABLE or ALTER TABLE ... ADD.

@@ -1,5 +1,6 @@
 // The view uuidx_internal.guards. It reads only catalogs, so it waits for no lock on users' tables.
 #include "pg/guards/definition.hpp"
+#include "pg/guards/ledger_table.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {
@@ -53,6 +54,10 @@ SQL_FUNCTION(uuidx_list_guards) {
     const auto *result = reinterpret_cast<ReturnSetInfo *>(fcinfo->resultinfo);
     for (const Guard *guard : items<Guard>(all_guards())) {
         const char *state = state_names[size_t(guard->state)], *problem = guard->problem;
+        if (!problem && !is_protected(guard->ledger)) {
+            state = state_names[size_t(State::damaged)];
+            problem = psprintf("Its %s lacks a trigger.", guard->kind->ledger);
+        }
         const char *fix = problem ? sql_mend(*guard) : nullptr;
         if (const Oid disarmed = problem ? InvalidOid : find_disarmed(*guard);
             OidIsValid(disarmed)) {

@@ -401,6 +401,8 @@ SQL_FUNCTION(uuidx_rebuild_guard) {
     const Guard &guard = labelled_guard(fcinfo);
     if (!guard.subjects)
         require_whole(guard);
+    if (OidIsValid(guard.ledger) && !is_protected(guard.ledger))
+        protect_ledger(guard.ledger, guard.label);
     build_guard(guard);
     PG_RETURN_VOID();
 }
