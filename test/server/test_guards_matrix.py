@@ -426,7 +426,7 @@ def test_strangers_triggers_do_not_hinder_others(server, shop):
     tables = ["invoices", *private_tables(shop)]
     with server.connect(shop.info.dbname, "shop_clerk") as stranger:
         layouts = """SELECT string_agg(format('%%I %%s', attname, atttypid::regtype), ', ')
-            FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0"""
+            FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped"""
         parts = """SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid = %(t)s::regclass
             UNION ALL SELECT format('ALTER TABLE %%s ADD CONSTRAINT %%I %%s', %(t)s::text, conname,
                 pg_get_constraintdef(oid)) FROM pg_constraint WHERE conrelid = %(t)s::regclass"""

@@ -32,15 +32,16 @@ OWNERS_FUNCTIONS = ["snowflake_lease_node", "snowflake_release_node"]
 # harmless. Trigger functions are left out, because nobody can call them.
 VOLATILE = """
     experimental_uuid_v4 gen_random_ulid objectid objectid_at snowflake ulid ulid_at unique_rowid
-    unordered_unique_rowid uuid_v4 uuid_v7 uuid_v7_at uuidx_add_gapless uuidx_add_global_unique
-    uuidx_add_global_unique_concurrently uuidx_advance uuidx_claim uuidx_create_key
-    uuidx_drop_gapless uuidx_drop_global_unique uuidx_drop_key uuidx_gaps uuidx_internal.after_ddl
-    uuidx_internal.after_drop uuidx_internal.attach_partition
-    uuidx_internal.attach_partition_with_rows uuidx_internal.before_ddl
-    uuidx_internal.begin_lease_change uuidx_internal.confirm_number uuidx_internal.count_number
-    uuidx_internal.create_empty_key uuidx_internal.create_partition uuidx_internal.create_partitions
-    uuidx_internal.detach_partition uuidx_internal.drop_guard uuidx_internal.drop_partitions
-    uuidx_internal.lock_for_partitioning uuidx_internal.note_deleted_number uuidx_internal.note_id
+    unordered_unique_rowid uuid_v4 uuid_v7 uuid_v7_at uuidx_add_foreign_key uuidx_add_gapless
+    uuidx_add_global_unique uuidx_add_global_unique_concurrently uuidx_advance uuidx_claim
+    uuidx_create_key uuidx_drop_foreign_key uuidx_drop_gapless uuidx_drop_global_unique
+    uuidx_drop_key uuidx_gaps uuidx_internal.after_ddl uuidx_internal.after_drop
+    uuidx_internal.attach_partition uuidx_internal.attach_partition_with_rows
+    uuidx_internal.before_ddl uuidx_internal.begin_lease_change uuidx_internal.confirm_number
+    uuidx_internal.count_number uuidx_internal.create_empty_key uuidx_internal.create_partition
+    uuidx_internal.create_partitions uuidx_internal.detach_partition uuidx_internal.drop_guard
+    uuidx_internal.drop_partitions uuidx_internal.lock_for_partitioning
+    uuidx_internal.may_lack_parent uuidx_internal.note_deleted_number uuidx_internal.note_id
     uuidx_internal.note_key uuidx_internal.protect_key uuidx_internal.rebuild_guard
     uuidx_internal.release_number uuidx_internal.server_node uuidx_keep_partitions uuidx_status
     uuidx_verify_global_unique

@@ -4,9 +4,9 @@ import itertools
 import random
 
 import pytest
-from plans import explain, nodes
 
 from pgserver import column, value
+from plans import explain, nodes
 
 VERBS = {"uuid": "uuid_v7", "ulid": "ulid", "objectid": "objectid"}
 UNITS = {"uuid": "milliseconds", "ulid": "milliseconds", "objectid": "second"}
