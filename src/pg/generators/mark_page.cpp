@@ -22,6 +22,11 @@ extern "C" {
 #include "utils/rel.h"
 }
 
+// START_CRIT_SECTION() increments a volatile variable, which C++20 deprecates.
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wdeprecated-volatile"
+#endif
+
 namespace uuidx::mark_page {
 namespace {
 
