@@ -131,8 +131,9 @@ DECLARE
     identity text;
 BEGIN
     -- What PARTITION OF would copy. Indexes, triggers and foreign keys come with the attach.
-    EXECUTE format('CREATE TABLE %s (LIKE %s INCLUDING DEFAULTS INCLUDING CONSTRAINTS '
-                   'INCLUDING GENERATED INCLUDING STORAGE INCLUDING COMPRESSION) %s %s',
+    -- YugabyteDB refuses INCLUDING COMPRESSION, but takes ALL.
+    EXECUTE format('CREATE TABLE %s (LIKE %s INCLUDING ALL EXCLUDING COMMENTS '
+                   'EXCLUDING IDENTITY EXCLUDING INDEXES EXCLUDING STATISTICS) %s %s',
                    name, key.relation,
                    (SELECT format('USING %I', amname) FROM pg_am WHERE oid = parent.relam),
                    (SELECT format('TABLESPACE %I', spcname) FROM pg_tablespace
