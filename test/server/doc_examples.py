@@ -21,6 +21,8 @@ class Example:
 
     def script(self):
         sql = GIVES.sub(rf"\n\\echo {END_OF_STATEMENT}", self.sql)
+        if "pg_reload_conf" in sql:
+            sql += "DO 'BEGIN PERFORM pg_sleep(1); END';\n"  # A reload returns before it is done.
         if self.marker != "fails":
             return sql
         return (

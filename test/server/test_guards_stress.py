@@ -127,11 +127,17 @@ def test_global_unique(server, db, key, index, through_sql):
 
     # A row for a detached partition violates the partition constraint.
     writer = transaction(write, errors.UniqueViolation, errors.CheckViolation)
-    seen = run_together(server, db, 1, writer, writer, writer, change_partitions, purge, look)
-
-    assert column(db, DUPLICATES) == []
-    assert verify_key(db)[1] == seen["repaired"] == 0
-    assert all(seen[event] for event in ("committed", errors.UniqueViolation, "altered", "purged"))
+    workers = writer, writer, writer, change_partitions, purge, look
+    # The five claims of the shared hashes are nearly always in use, which leaves nothing to purge.
+    unseen = {"committed", errors.UniqueViolation, "altered", *(["purged"] if key == "int" else [])}
+    for seed in range(1, 6):
+        seen = run_together(server, db, seed, *workers)
+        assert column(db, DUPLICATES) == []
+        assert verify_key(db)[1] == seen["repaired"] == 0
+        unseen -= set(seen)
+        if not unseen:
+            break
+    assert not unseen
 
 
 def test_no_legal_statement_is_refused(server, db):
