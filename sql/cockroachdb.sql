@@ -67,8 +67,10 @@ FROM unnest('{abc, "\\x00ff80"}'::bytea[]) AS input;
 SELECT fnv32a('abc') AS literal, fnv32a('abc'::varchar) AS varchar, fnv32a('a', 'b', 'c') AS joined,
        fnv32a('a', NULL, '', 'bc') AS with_null, fnv32a('a'::bytea, 'bc') AS bytes,
        fnv32a(VARIADIC '{{a}, {bc}}'::text[]) AS array, fnv32a(VARIADIC '{}'::text[]) AS empty;
+\set VERBOSITY sqlstate
 SELECT fnv32();
 SELECT fnv32(1);
+\set VERBOSITY default
 
 -- min and max compare bytes as unsigned, as ORDER BY does.
 SELECT min(id), max(id)
