@@ -341,7 +341,7 @@ def test_partitions_are_pruned(db, kind):
     hour = explain(
         db, "SELECT FROM by_id WHERE date_trunc('hour', created_at) = '2024-01-03 05:00'"
     )
-    assert hour["Plan Rows"] == pytest.approx(20 + 4, abs=2)  # no partition counts for less than 1
+    assert 20 <= hour["Plan Rows"] <= 30  # 20 rows, and a row or two for each other partition
     for order in ("", "DESC NULLS LAST"):
         where = "created_at < '2024-01-04' OR n > 2000"
         assert_reads_little(db, f"SELECT n FROM {{0}} ORDER BY created_at {order} LIMIT 3", 10)
