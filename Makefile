@@ -53,7 +53,7 @@ bench:
 	PG_CONFIG='$(PG_CONFIG)' scripts/bench $(BENCH)
 
 bench-report:
-	PG_CONFIG='$(PG_CONFIG)' scripts/bench --rows 100000 1000000 10000000 --report $(BENCH)
+	PG_CONFIG='$(PG_CONFIG)' scripts/bench --report $(BENCH)
 
 # The archive for PGXN, from the last commit.
 dist:

@@ -24,7 +24,11 @@ CASES = sorted(
 
 def rounds_for(rows: int) -> int:
     """Short runs are the noisiest, and the cheapest to repeat."""
-    return 7 if rows <= 100_000 else 5 if rows <= 1_000_000 else 1
+    return 7 if rows <= 100_000 else 3 if rows <= 1_000_000 else 1
+
+
+def title_of(case: str) -> str:
+    return str(importlib.import_module(f"cases.{case}").__doc__).splitlines()[0].rstrip(".")
 
 
 def main() -> None:
@@ -53,7 +57,7 @@ def main() -> None:
     with Server(SETTINGS) as server:
         version = server.psql("SHOW server_version").split()[0]
         for number, (name, rows) in enumerate(runs, 1):
-            title = str(modules[name].__doc__).splitlines()[0].rstrip(".")
+            title = title_of(name)
             progress = f"[{number}/{len(runs)}, {time.monotonic() - start:.0f} s]"
             size = f", {rows:,} rows" if sized[name] else ""
             print(f"\n{progress} {title}{size}", flush=True)
@@ -66,8 +70,9 @@ def main() -> None:
     ratios = [r for found in results.values() for r in found if isinstance(r, Ratio) and r.target]
     print(f"\n{sum(not r.missed for r in ratios)} of {len(ratios)} targets met")
     if args.report:
-        saved = [r for name in CASES for r in pickle.loads((SAVED / name).read_bytes())]
-        report.write(saved, version, TOP / "docs")
+        files = [SAVED / name for name in CASES if (SAVED / name).exists()]
+        saved = [result for file in files for result in pickle.loads(file.read_bytes())]
+        report.write(saved, [title_of(name) for name in CASES], version, TOP / "docs")
 
 
 if __name__ == "__main__":
