@@ -2,6 +2,8 @@
 
 extern "C" {
 #include "access/htup_details.h"
+#include "catalog/objectaddress.h"
+#include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -20,6 +22,18 @@ Form_pg_class class_row(Oid relation) {
 
 bool caller_owns(Oid relation) {
     return has_privs_of_role(GetUserId(), owner_of(relation));
+}
+
+void require_owner(Oid relation) {
+    if (!caller_owns(relation))
+        aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(relation)),
+                       get_rel_name(relation));
+}
+
+void lock_owned(Oid relation, LOCKMODE lock) {
+    require_owner(relation);
+    LockRelationOid(relation, lock);
+    require_owner(relation); // the owner may have changed while we waited
 }
 
 const char *sql_name(Oid relation) {

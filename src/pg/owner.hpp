@@ -5,6 +5,7 @@
 
 extern "C" {
 #include "catalog/pg_class.h"
+#include "storage/lockdefs.h"
 }
 
 namespace uuidx {
@@ -16,7 +17,15 @@ inline Oid owner_of(Oid relation) {
     return class_row(relation)->relowner;
 }
 
+// Whether the current role has the privileges of the relation's owner.
 bool caller_owns(Oid relation);
+
+// Raises PostgreSQL's usual error if it does not.
+void require_owner(Oid relation);
+
+// Locks a relation that the caller must own. A stranger is refused before the lock is asked for,
+// and so cannot hold up the relation's users.
+void lock_owned(Oid relation, LOCKMODE lock);
 
 // The relation's name for use in SQL: qualified and quoted.
 const char *sql_name(Oid relation);
@@ -24,6 +33,7 @@ const char *sql_name(Oid relation);
 // The statement that takes back what ALTER DEFAULT PRIVILEGES gave on a new table, or null.
 const char *sql_revoke_from_others(Oid relation);
 
+// Who the session was before become_owner(). as_owner() calls these two as a pair.
 struct Identity {
     Oid user;
     int security_context;

@@ -1,11 +1,8 @@
 #include "pg/run_as_owner.hpp"
 
 extern "C" {
-#include "catalog/objectaddress.h"
 #include "executor/spi.h"
 #include "storage/lmgr.h"
-#include "utils/acl.h"
-#include "utils/lsyscache.h"
 #include "utils/syscache.h"
 }
 
@@ -14,7 +11,7 @@ namespace {
 
 // Leaves the result in SPI_tuptable.
 void execute(Oid relation, const char *sql, bool read_only) {
-    require_ownership(relation);
+    require_owner(relation);
     const int status = as_owner(relation, [&] {
         // The SQL is the caller's, so FORCE ROW LEVEL SECURITY must go on applying to it.
         Oid owner;
@@ -29,12 +26,6 @@ void execute(Oid relation, const char *sql, bool read_only) {
 
 } // namespace
 
-void require_ownership(Oid relation) {
-    if (!caller_owns(relation))
-        aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(relation)),
-                       get_rel_name(relation));
-}
-
 void run_as_owner(Oid relation, const char *command) {
     SPI_connect();
     execute(relation, command, false);
@@ -46,7 +37,7 @@ SQL_FUNCTION(uuidx_query_as_owner) {
     const auto exists = [&] { return SearchSysCacheExists1(RELOID, ObjectIdGetDatum(relation)); };
     if (!exists())
         PG_RETURN_NULL();
-    require_ownership(relation);
+    require_owner(relation);
     LockRelationOid(relation, AccessShareLock);
     if (!exists())
         PG_RETURN_NULL();

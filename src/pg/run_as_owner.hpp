@@ -11,6 +11,4 @@ namespace uuidx {
 // that role's privileges already, and so gains none.
 void run_as_owner(Oid relation, const char *command);
 
-void require_ownership(Oid relation);
-
 } // namespace uuidx

@@ -53,7 +53,7 @@ void refuse_yugabyte() {
 }
 
 void check_columns(const Column &child, const Column &parent, OnDelete on_delete) {
-    guards::require_owner(child.table);
+    require_owner(child.table);
     if (guards::guard_served_by(child.table))
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
                 errmsg("table \"%s\" belongs to a guard, and cannot have a foreign key",

@@ -3,6 +3,7 @@
 #include "pg/foreign_keys/ddl.hpp"
 #include "pg/foreign_keys/orphans.hpp"
 #include "pg/foreign_keys/parts.hpp"
+#include "pg/global_unique/global_unique.hpp"
 #include "pg/global_unique/key.hpp"
 #include "pg/guards/setup.hpp"
 #include "pg/owner.hpp"
@@ -172,7 +173,7 @@ SQL_FUNCTION(uuidx_add_foreign_key) {
 
 SQL_FUNCTION(uuidx_drop_foreign_key) {
     guards::require_arguments(fcinfo);
-    guards::lock_for_dropping(PG_GETARG_OID(0));
+    lock_owned(PG_GETARG_OID(0), AccessExclusiveLock);
     const Column child = column_named(PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)));
     const ForeignKey *key = key_on_column(child.table, child.number);
     if (!key)

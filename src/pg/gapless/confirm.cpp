@@ -1,5 +1,6 @@
 #include "pg/gapless/confirm.hpp"
 
+#include "pg/gapless/gapless.hpp"
 #include "pg/gapless/moves.hpp"
 #include "pg/gapless/repeats.hpp"
 #include "pg/guards/calls.hpp"
@@ -22,7 +23,7 @@ namespace {
 // Null for a guard that a restore has yet to complete.
 const Guard *guard_with_subjects(Oid relation, List *arguments) {
     for (const Guard *guard : items<Guard>(guards::guards_on(relation)))
-        if (guard->kind == &guards::gapless && guards::begin_write(*guard) &&
+        if (guard->kind == &guard_kind && guards::begin_write(*guard) &&
             guards::same_subjects(arguments, number_and_series(*guard)))
             return guard;
     return nullptr;

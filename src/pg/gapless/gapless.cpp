@@ -1,4 +1,6 @@
-// Gapless numbers as a kind of guard: its triggers, and adding and dropping it.
+// The triggers and hooks of a gapless guard, and the functions that add and drop one.
+#include "pg/gapless/gapless.hpp"
+
 #include "pg/gapless/repeats.hpp"
 #include "pg/gapless/restart.hpp"
 #include "pg/gapless/rows.hpp"
@@ -105,7 +107,7 @@ void refuse_dependence_on_number(Oid relation, List *subjects) {
 
 void refuse_second_guard(const Guard &on_leaf) {
     for (const Guard *other : items<Guard>(guards::guards_on(on_leaf.relation)))
-        if (other->kind == &guards::gapless && other->table != on_leaf.table && other->subjects &&
+        if (other->kind == &guard_kind && other->table != on_leaf.table && other->subjects &&
             equal(linitial(other->subjects), linitial(on_leaf.subjects)))
             ereport(
                 ERROR, errcode(ERRCODE_DUPLICATE_OBJECT),
@@ -228,21 +230,22 @@ List *append_series(List *subjects, Oid table, ArrayType *per) {
 }
 
 } // namespace
-} // namespace uuidx::gapless
 
-const uuidx::guards::Kind uuidx::guards::gapless{
+const guards::Kind guard_kind{
     .function = "gapless",
     .noun = "gapless numbers",
     .ledger = "counter",
     .holds_oids = false,
-    .triggers = uuidx::gapless::triggers,
-    .layout = uuidx::gapless::counter_layout,
-    .prepare = uuidx::gapless::prepare,
-    .catch_up = uuidx::gapless::catch_up,
-    .forget = uuidx::gapless::forget,
-    .learn = uuidx::gapless::learn,
-    .drop = uuidx::gapless::drop_restart_sequence,
+    .triggers = triggers,
+    .layout = counter_layout,
+    .prepare = prepare,
+    .catch_up = catch_up,
+    .forget = forget,
+    .learn = learn,
+    .drop = drop_restart_sequence,
 };
+
+} // namespace uuidx::gapless
 
 using namespace uuidx;
 using namespace uuidx::gapless;
@@ -250,7 +253,7 @@ using namespace uuidx::gapless;
 SQL_FUNCTION(uuidx_add_gapless) {
     guards::require_arguments(fcinfo, 3);
     const Oid table = PG_GETARG_OID(0);
-    guards::lock_for_guarding(guards::gapless, table);
+    guards::lock_for_guarding(guard_kind, table);
 
     Var *number = number_column(table, NameStr(*PG_GETARG_NAME(1)));
     List *subjects = append_series(list_make1(number), table, PG_GETARG_ARRAYTYPE_P(2));
@@ -260,14 +263,14 @@ SQL_FUNCTION(uuidx_add_gapless) {
         subjects = lappend(subjects,
                            another_column(table, NameStr(*PG_GETARG_NAME(3)), list_make1(number)));
     refuse_dependence_on_number(table, subjects);
-    guards::add_guard(guards::gapless, table, has_once ? once_form : guards::column_form, subjects);
+    guards::add_guard(guard_kind, table, has_once ? once_form : guards::column_form, subjects);
     PG_RETURN_VOID();
 }
 
 SQL_FUNCTION(uuidx_drop_gapless) {
     guards::require_arguments(fcinfo);
     const Oid table = PG_GETARG_OID(0);
-    guards::lock_for_dropping(table);
-    guards::drop_guard(guards::named_guard(guards::gapless, table, NameStr(*PG_GETARG_NAME(1))));
+    lock_owned(table, AccessExclusiveLock);
+    guards::drop_guard(guards::named_guard(guard_kind, table, NameStr(*PG_GETARG_NAME(1))));
     PG_RETURN_VOID();
 }

@@ -1,5 +1,6 @@
 // uuidx_gaps(): the numbers that were given and that no row has.
 #include "pg/gapless/counts.hpp"
+#include "pg/gapless/gapless.hpp"
 #include "pg/gapless/rows.hpp"
 #include "pg/guards/setup.hpp"
 
@@ -115,7 +116,7 @@ SQL_FUNCTION(uuidx_gaps) {
     guards::require_arguments(fcinfo);
     LockRelationOid(PG_GETARG_OID(0), AccessShareLock);
     const Guard &guard =
-        guards::named_guard(guards::gapless, PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)));
+        guards::named_guard(guard_kind, PG_GETARG_OID(0), NameStr(*PG_GETARG_NAME(1)));
     guards::require_whole(guard);
     require_reader(guard);
 

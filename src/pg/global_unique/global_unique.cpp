@@ -270,7 +270,7 @@ SQL_FUNCTION(uuidx_add_global_unique) {
 
 SQL_FUNCTION(uuidx_drop_global_unique) {
     const Target target = target_of(fcinfo);
-    lock_for_dropping(target.table);
+    lock_owned(target.table, AccessExclusiveLock);
     drop_guard(existing_guard(target));
     PG_RETURN_VOID();
 }

@@ -5,6 +5,8 @@
 
 namespace uuidx::guards {
 
+extern const Kind global_unique;
+
 // What a function's arguments name: (table, column), or (index).
 struct Target {
     Oid table;

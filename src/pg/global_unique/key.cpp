@@ -1,5 +1,7 @@
 #include "pg/global_unique/key.hpp"
 
+#include "pg/global_unique/global_unique.hpp"
+
 #include <sodium.h>
 
 extern "C" {

@@ -1,5 +1,6 @@
 #include "pg/global_unique/lookup.hpp"
 
+#include "pg/global_unique/global_unique.hpp"
 #include "pg/global_unique/key.hpp"
 
 extern "C" {

@@ -1,5 +1,6 @@
 #include "pg/global_unique/notes.hpp"
 
+#include "pg/global_unique/global_unique.hpp"
 #include "pg/global_unique/registry.hpp"
 #include "pg/guards/calls.hpp"
 

@@ -1,6 +1,8 @@
 // Finding guards, by way of a cache.
 #include "pg/guards/guard.hpp"
 
+#include "pg/gapless/gapless.hpp"
+#include "pg/global_unique/global_unique.hpp"
 #include "pg/guards/definition.hpp"
 #include "pg/guards/ledger_table.hpp"
 #include "pg/owner.hpp"
@@ -18,7 +20,7 @@ extern "C" {
 namespace uuidx::guards {
 namespace {
 
-constexpr std::array kinds{&global_unique, &gapless};
+constexpr std::array kinds{&global_unique, &gapless::guard_kind};
 
 struct Cached {
     Oid relation;

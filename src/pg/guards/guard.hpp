@@ -71,9 +71,6 @@ struct Kind {
     void (*drop)(const Guard &guard);
 };
 
-extern const Kind global_unique;
-extern const Kind gapless;
-
 // The kind of guard that has this trigger function, or null.
 const Kind *kind_of(Oid function);
 

@@ -157,12 +157,6 @@ void run_ddl(Oid relation, const char *sql) {
     PG_END_TRY();
 }
 
-void require_owner(Oid table) {
-    if (!caller_owns(table))
-        aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(get_rel_relkind(table)),
-                       get_rel_name(table));
-}
-
 void require_arguments(FunctionCallInfo fcinfo, int count) {
     for (int i = 0; i < std::min<int>(count, PG_NARGS()); i++)
         if (PG_ARGISNULL(i))
@@ -193,11 +187,7 @@ void refuse_unseen_rows(const Kind &kind, Oid table, Oid member) {
 }
 
 void lock_for_guarding(const Kind &kind, Oid table) {
-    // Once before the lock, so that a stranger cannot hold up the writers.
-    require_owner(table);
-    LockRelationOid(table, ShareRowExclusiveLock);
-    require_owner(table);
-
+    lock_owned(table, ShareRowExclusiveLock);
     const char relkind = get_rel_relkind(table);
     if (relkind != RELKIND_RELATION && relkind != RELKIND_PARTITIONED_TABLE)
         ereport(ERROR, errcode(ERRCODE_WRONG_OBJECT_TYPE),
@@ -357,12 +347,6 @@ void fire_last(const Guard &guard, Oid relation) {
     mark_triggers_checked(reread(guard));
 }
 
-void lock_for_dropping(Oid table) {
-    require_owner(table);
-    LockRelationOid(table, AccessExclusiveLock);
-    require_owner(table);
-}
-
 void drop_guard(const Guard &guard) {
     refuse_if_referenced(guard);
     for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(guard)))
@@ -396,8 +380,7 @@ const Guard &labelled_guard(FunctionCallInfo fcinfo) {
 } // namespace
 
 SQL_FUNCTION(uuidx_rebuild_guard) {
-    require_owner(PG_GETARG_OID(0));
-    LockRelationOid(PG_GETARG_OID(0), ShareRowExclusiveLock);
+    lock_owned(PG_GETARG_OID(0), ShareRowExclusiveLock);
     const Guard &guard = labelled_guard(fcinfo);
     if (!guard.subjects)
         require_whole(guard);
@@ -408,7 +391,7 @@ SQL_FUNCTION(uuidx_rebuild_guard) {
 }
 
 SQL_FUNCTION(uuidx_drop_guard) {
-    lock_for_dropping(PG_GETARG_OID(0));
+    lock_owned(PG_GETARG_OID(0), AccessExclusiveLock);
     drop_guard(labelled_guard(fcinfo));
     PG_RETURN_VOID();
 }

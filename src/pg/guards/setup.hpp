@@ -5,8 +5,6 @@
 
 namespace uuidx::guards {
 
-void require_owner(Oid table);
-
 // Raises an error if one of a function's first arguments is null: doing nothing would pass for
 // success.
 void require_arguments(FunctionCallInfo fcinfo, int count = FUNC_MAX_ARGS);
@@ -56,10 +54,7 @@ bool mark_checked(const TriggerRow &trigger);
 // The same for all of the guard's triggers on its relation and below.
 void mark_triggers_checked(const Guard &guard);
 
-// Checks that the caller owns the table, and takes the lock that drop_guard() needs.
-void lock_for_dropping(Oid table);
-
-// Drops what there is of the guard.
+// Drops what there is of the guard. The caller has its table in AccessExclusiveLock.
 void drop_guard(const Guard &guard);
 
 // Renames the guard's BEFORE trigger, if need be, so that it fires after those of the users on this

@@ -1,5 +1,6 @@
 #include "pg/guards/upgrade.hpp"
 
+#include "pg/global_unique/global_unique.hpp"
 #include "pg/guards/calls.hpp"
 #include "pg/guards/ledger_table.hpp"
 #include "pg/guards/query.hpp"

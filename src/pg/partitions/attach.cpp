@@ -157,7 +157,7 @@ int64 attach_with_rows(const NewPartition &added) {
     if (get_rel_relkind(default_partition) != RELKIND_RELATION ||
         get_rel_relkind(added.partition) != RELKIND_RELATION)
         refuse_move(added.table, "it is not a plain table");
-    require_ownership(default_partition);
+    require_owner(default_partition);
     Relation source = table_open(default_partition, AccessExclusiveLock);
     Relation target = table_open(added.partition, AccessExclusiveLock);
     CheckTableNotInUse(source, "ATTACH PARTITION");
@@ -201,8 +201,8 @@ SQL_FUNCTION(uuidx_attach_partition) {
 SQL_FUNCTION(uuidx_attach_partition_with_rows) {
     const NewPartition added = new_partition(fcinfo);
     PreventCommandIfReadOnly("ATTACH PARTITION");
-    require_ownership(added.table);
-    require_ownership(added.partition);
+    require_owner(added.table);
+    require_owner(added.partition);
 #ifndef UUIDX_YUGABYTE
     if (!yugabyte::running() && !citus::is_distributed(added.table))
         PG_RETURN_INT64(attach_with_rows(added));
