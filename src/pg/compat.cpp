@@ -1,11 +1,18 @@
-// What the older versions lack.
 #include "pg/compat.hpp"
 
 extern "C" {
+#include "access/stratnum.h"
+#include "catalog/pg_namespace.h"
+#include "nodes/nodeFuncs.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
+#include "optimizer/plancat.h"
 #include "storage/dsm.h"
 #include "storage/fd.h"
 #include "storage/lwlock.h"
+#include "utils/acl.h"
 #include "utils/guc_tables.h"
+#include "utils/rel.h"
 #if PG_VERSION_NUM >= 170000
 #include "storage/dsm_registry.h"
 #endif
@@ -90,5 +97,92 @@ const config_generic *find_setting(const char *name) {
     return nullptr;
 #endif
 }
+
+bool may_use_schema(Oid schema) {
+#if PG_VERSION_NUM >= 160000
+    return object_aclcheck(NamespaceRelationId, schema, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
+#else
+    return pg_namespace_aclcheck(schema, GetUserId(), ACL_USAGE) == ACLCHECK_OK;
+#endif
+}
+
+void hook_new_tables(void (*new_handler)(PlannerInfo *, RelOptInfo *)) {
+    static const auto handler = new_handler;
+#if PG_VERSION_NUM >= 190000
+    static build_simple_rel_hook_type next;
+    next = build_simple_rel_hook;
+    build_simple_rel_hook = [](PlannerInfo *root, RelOptInfo *rel, RangeTblEntry *entry) {
+        if (next)
+            next(root, rel, entry);
+        if (entry->rtekind == RTE_RELATION)
+            handler(root, rel);
+    };
+#else
+    static get_relation_info_hook_type next;
+    next = get_relation_info_hook;
+    get_relation_info_hook = [](PlannerInfo *root, Oid table, bool is_parent, RelOptInfo *rel) {
+        if (next)
+            next(root, table, is_parent, rel);
+        handler(root, rel);
+    };
+#endif
+}
+
+bool walk_children(Node *node, bool (*walker)(Node *, void *), void *context) {
+#if PG_VERSION_NUM >= 160000
+    return expression_tree_walker(node, walker, context);
+#else
+    const auto untyped = reinterpret_cast<void (*)()>(walker);
+    return expression_tree_walker(node, reinterpret_cast<bool (*)()>(untyped), context);
+#endif
+}
+
+#ifndef UUIDX_YUGABYTE
+
+bool is_descending(const PathKey *key) {
+#if PG_VERSION_NUM >= 180000
+    return key->pk_cmptype == COMPARE_GT;
+#else
+    return key->pk_strategy == BTGreaterStrategyNumber;
+#endif
+}
+
+List *sort_expressions(const PathKey *key, const RelOptInfo *rel) {
+    List *expressions = NIL;
+    const auto consider = [&](const EquivalenceMember *member) {
+        if (bms_equal(member->em_relids, rel->relids))
+            expressions = lappend(expressions, member->em_expr);
+    };
+#if PG_VERSION_NUM >= 180000
+    EquivalenceMemberIterator members;
+    setup_eclass_member_iterator(&members, key->pk_eclass, rel->relids);
+    while (const EquivalenceMember *member = eclass_member_iterator_next(&members))
+        consider(member);
+#else
+    for (const ListCell &cell : cells(key->pk_eclass->ec_members))
+        consider(lfirst_node(EquivalenceMember, &cell));
+#endif
+    return expressions;
+}
+
+bool is_not_null(const RelOptInfo *rel, Relation table, AttrNumber column) {
+#if PG_VERSION_NUM >= 170000
+    return bms_is_member(column, rel->notnullattnums);
+#else
+    return TupleDescAttr(table->rd_att, column - 1)->attnotnull;
+#endif
+}
+
+Path *concatenate(PlannerInfo *root, RelOptInfo *rel, List *paths, List *order) {
+#if PG_VERSION_NUM >= 190000
+    AppendPathInput input{};
+    input.subpaths = paths;
+    return &create_append_path(root, rel, input, order, nullptr, 0, false, rel->rows)->path;
+#else
+    return &create_append_path(root, rel, paths, NIL, order, nullptr, 0, false, rel->rows)->path;
+#endif
+}
+
+#endif
 
 } // namespace uuidx::compat

@@ -1,4 +1,5 @@
-// What differs between the versions of PostgreSQL, from 15 to 19.
+// What differs between the versions of PostgreSQL, from 15 to 19. The differences in
+// reading and writing rows are in table_access.hpp.
 #pragma once
 
 #include "pg/postgres.hpp"
@@ -22,6 +23,10 @@ extern "C" {
 #endif
 
 struct config_generic;
+struct Path;
+struct PathKey;
+struct PlannerInfo;
+struct RelOptInfo;
 
 namespace uuidx::compat {
 
@@ -32,6 +37,9 @@ void *named_segment(const char *name, size_t size, void (*init)(void *));
 // The setting of that name, which may be a placeholder, or null.
 const config_generic *find_setting(const char *name);
 
+// Whether the current user has the USAGE privilege on the schema.
+bool may_use_schema(Oid schema);
+
 // Whether this part of ALTER TABLE changes a column's values without firing triggers.
 inline bool recomputes_column(AlterTableType command) {
 #if PG_VERSION_NUM >= 170000
@@ -40,5 +48,27 @@ inline bool recomputes_column(AlterTableType command) {
     return false;
 #endif
 }
+
+// Has `handler` called for each table of a query, when the planner has read the table's indexes.
+// There can be only one handler.
+void hook_new_tables(void (*handler)(PlannerInfo *, RelOptInfo *));
+
+// expression_tree_walker(), with one signature on all versions.
+bool walk_children(Node *node, bool (*walker)(Node *, void *), void *context = nullptr);
+
+#ifndef UUIDX_YUGABYTE
+
+bool is_descending(const PathKey *key);
+
+// The expressions that compute the sort key from this table alone.
+List *sort_expressions(const PathKey *key, const RelOptInfo *rel);
+
+// Whether a valid constraint keeps nulls out of the column.
+bool is_not_null(const RelOptInfo *rel, Relation table, AttrNumber column);
+
+// An Append path, which runs the paths one after another.
+Path *concatenate(PlannerInfo *root, RelOptInfo *rel, List *paths, List *order);
+
+#endif
 
 } // namespace uuidx::compat

@@ -5,11 +5,11 @@
 // which runs no one's code. So they check the caller's privileges themselves. They keep no lock:
 // thousands of tables would not fit into the lock table, and DDL would wait for the caller's
 // commit.
-#include "pg/audit/compat.hpp"
+#include "pg/compat.hpp"
 #include "pg/platforms/citus.hpp"
 #include "pg/platforms/yugabyte.hpp"
 #ifndef UUIDX_YUGABYTE
-#include "pg/guards/table_access.hpp"
+#include "pg/table_access.hpp"
 #endif
 
 extern "C" {
@@ -21,6 +21,7 @@ extern "C" {
 #include "catalog/pg_type.h"
 #include "mb/pg_wchar.h"
 #include "storage/bufmgr.h"
+#include "utils/acl.h"
 #include "utils/array.h"
 #include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
@@ -105,7 +106,7 @@ void read_first_rows(const Sample &sample) {
 
 void read_index_end(const Sample &sample, Relation index, ScanDirection direction, ScanKey key) {
     IndexScanDesc scan =
-        guards::begin_index_scan(sample.table, index, GetActiveSnapshot(), {key, key ? 1U : 0U});
+        begin_index_scan(sample.table, index, GetActiveSnapshot(), {key, key ? 1U : 0U});
     for (int n = 0; n < 10 && index_getnext_slot(scan, direction, sample.row); n++)
         sample.add();
     index_endscan(scan);
@@ -169,7 +170,7 @@ double estimate_rows(Relation table, int most_pages) {
         ItemPointerData first, last;
         ItemPointerSet(&first, page, FirstOffsetNumber);
         ItemPointerSet(&last, page, MaxOffsetNumber);
-        TableScanDesc scan = guards::begin_range_scan(table, GetActiveSnapshot(), first, last);
+        TableScanDesc scan = begin_range_scan(table, GetActiveSnapshot(), first, last);
         while (table_scan_getnextslot_tidrange(scan, ForwardScanDirection, row))
             rows += static_cast<double>(pages) / static_cast<double>(chosen);
         table_endscan(scan);

@@ -4,8 +4,8 @@
 #ifndef UUIDX_YUGABYTE
 
 #include "pg/guards/setup.hpp"
-#include "pg/guards/table_access.hpp"
 #include "pg/owner.hpp"
+#include "pg/table_access.hpp"
 
 extern "C" {
 #include "access/heapam.h"

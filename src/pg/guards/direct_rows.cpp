@@ -3,8 +3,8 @@
 
 #ifndef UUIDX_YUGABYTE
 
-#include "pg/guards/table_access.hpp"
 #include "pg/owner.hpp"
+#include "pg/table_access.hpp"
 
 extern "C" {
 #include "access/subtrans.h"

@@ -2,10 +2,11 @@
 // databases and their names can be changed.
 #include "pg/planner/description.hpp"
 
-#include "pg/planner/compat.hpp"
+#include "pg/compat.hpp"
 
 extern "C" {
 #include "access/transam.h"
+#include "nodes/nodeFuncs.h"
 #include "utils/lsyscache.h"
 }
 
@@ -30,7 +31,7 @@ bool is_described(Oid function, void * /*context*/) {
 
 bool finds_described_function(Node *node, void *context) {
     return node && (check_functions_in_node(node, is_described, context) ||
-                    walk_children(node, finds_described_function));
+                    compat::walk_children(node, finds_described_function));
 }
 
 } // namespace

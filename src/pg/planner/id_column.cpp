@@ -8,7 +8,7 @@
 #include "pg/planner/expressions.hpp"
 #include "pg/types/uuid_datum.hpp"
 #ifndef UUIDX_YUGABYTE
-#include "pg/guards/table_access.hpp"
+#include "pg/table_access.hpp"
 #endif
 
 extern "C" {
@@ -43,7 +43,7 @@ std::optional<Datum> read_end(PlannerInfo *root, const RelOptInfo *rel, const Va
         ScanKeyData not_null;
         ScanKeyEntryInitialize(&not_null, SK_ISNULL | SK_SEARCHNOTNULL, 1, InvalidStrategy,
                                InvalidOid, InvalidOid, InvalidOid, Datum{0});
-        IndexScanDesc scan = guards::begin_index_scan(table, index, SnapshotAny, {&not_null, 1});
+        IndexScanDesc scan = begin_index_scan(table, index, SnapshotAny, {&not_null, 1});
         scan->xs_want_itup = true; // takes effect at a rescan
         index_rescan(scan, &not_null, 1, nullptr, 0);
 

@@ -13,12 +13,15 @@ void uuidx::planner::hook_time_order() {} // its index paths are made differentl
 
 #else
 
-#include "pg/planner/compat.hpp"
+#include "pg/compat.hpp"
 
 extern "C" {
 #include "access/table.h"
+#include "optimizer/pathnode.h"
+#include "optimizer/paths.h"
 #include "optimizer/restrictinfo.h"
 #include "utils/lsyscache.h"
+#include "utils/rel.h"
 }
 
 namespace uuidx::planner {
@@ -43,7 +46,7 @@ Knowledge know_rows(PlannerInfo *root, const RelOptInfo *rel, const TimeCall &ti
 
     Relation table = table_open(root->simple_rte_array[rel->relid]->relid, NoLock);
     const bool have_ids =
-        is_not_null(rel, table, as_column(time.id())->varattno) || is_implied(has_id);
+        compat::is_not_null(rel, table, as_column(time.id())->varattno) || is_implied(has_id);
     table_close(table, NoLock);
 
     const bool is_checked = list_member(checks_of(root, rel), time_is_known);
@@ -61,7 +64,7 @@ struct OrderedScans {
     int column;
     PathKey *key;
 
-    bool is_backward() const { return is_descending(key) != index->reverse_sort[column]; }
+    bool is_backward() const { return compat::is_descending(key) != index->reverse_sort[column]; }
 
     // The index columns before the id must each be held to one value.
     bool keeps_order(const List *index_clauses) const {
@@ -116,7 +119,7 @@ struct OrderedScans {
 // first.
 void charge_for_other_versions(PlannerInfo *root, Path *scan, const TimeCall &time) {
     if (time.function->timed == Timed::version_7 &&
-        is_descending(linitial_node(PathKey, scan->pathkeys)))
+        compat::is_descending(linitial_node(PathKey, scan->pathkeys)))
         scan->startup_cost += (scan->total_cost - scan->startup_cost) *
                               (1 - share_of_version_7(root, as_column(time.id())));
 }
@@ -154,7 +157,7 @@ Path *scan_in_parts(const OrderedScans &scans, const TimeCall &time, Knowledge k
     // projection, a partitioned table does not merge them, which would start them all at once.
     RelOptInfo *unfiltered = shallow_copy(rel);
     unfiltered->baserestrictinfo = NIL;
-    Path *all = concatenate(root, unfiltered, parts, with_time->pathkeys);
+    Path *all = compat::concatenate(root, unfiltered, parts, with_time->pathkeys);
     return &create_projection_path(root, rel, all, rel->reltarget)->path;
 }
 
@@ -189,7 +192,7 @@ void consider_time_order(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry
         rel->lateral_relids || IS_DUMMY_REL(rel))
         return;
     PathKey *key = linitial_node(PathKey, root->query_pathkeys);
-    for (const ListCell &cell : cells(sort_expressions(key, rel))) {
+    for (const ListCell &cell : cells(compat::sort_expressions(key, rel))) {
         const auto time = TimeCall::in(clause_in(cell));
         if (time && time->has_constant_epoch() && table_of(root, as_column(time->id())) &&
             key->pk_opfamily == family_of(TIMESTAMPTZOID))

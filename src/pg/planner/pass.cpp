@@ -25,7 +25,7 @@
 
 #include <utility>
 
-#include "pg/planner/compat.hpp"
+#include "pg/compat.hpp"
 
 extern "C" {
 #include "utils/lsyscache.h"
@@ -218,7 +218,7 @@ Datum note_described_function(FunctionCallInfo fcinfo) {
         want_pass_until_reset(request->root->planner_cxt);
     static bool done;
     if (!std::exchange(done, true)) {
-        hook_new_tables<run_pass>();
+        compat::hook_new_tables(run_pass);
         hook_estimates();
         hook_join_estimates();
         hook_time_order();

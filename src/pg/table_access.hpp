@@ -1,15 +1,18 @@
-// The table and index interfaces, where PostgreSQL's versions differ. Not for YugabyteDB.
+// Reading and writing rows without SQL, the same way on all versions of PostgreSQL. Not for
+// YugabyteDB, whose rows are not in this server's files.
 #pragma once
 
-#include "pg/guards/catalog.hpp"
+#include "pg/compat.hpp"
 
 extern "C" {
 #include "access/relscan.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "utils/lsyscache.h"
+#include "utils/rel.h"
 }
 
-namespace uuidx::guards {
+namespace uuidx {
 
 // Version 19 gives each scan and write one more argument, of options.
 #if PG_VERSION_NUM >= 190000
@@ -103,4 +106,4 @@ inline std::optional<TransactionId> find_changer(Relation table, ItemPointerData
     return dirty.xmax;
 }
 
-} // namespace uuidx::guards
+} // namespace uuidx
