@@ -7,6 +7,7 @@
 #include "pg/guards/calls.hpp"
 #include "pg/guards/setup.hpp"
 #include "pg/owner.hpp"
+#include "pg/restoring.hpp"
 
 extern "C" {
 #include "catalog/indexing.h"
@@ -210,7 +211,7 @@ void after_alter_table(Oid relation, const AlterTableCmd &command) {
     case AT_EnableTrigUser:
         // A data-only restore enables each table's triggers before it loads the next, which may be
         // the parent. PostgreSQL's own foreign keys do not check those rows either.
-        if (!guards::has_dump_settings() && has_enabled_trigger(relation))
+        if (!is_restoring() && has_enabled_trigger(relation))
             check_both_ways(relation);
         break;
     default:

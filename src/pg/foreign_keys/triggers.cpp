@@ -7,6 +7,7 @@
 #include "pg/foreign_keys/rows.hpp"
 #include "pg/global_unique/notes.hpp"
 #include "pg/guards/calls.hpp"
+#include "pg/restoring.hpp"
 
 extern "C" {
 #include "storage/lmgr.h"
@@ -22,7 +23,7 @@ bool is_in_force(const ForeignKey &key) {
     refuse_yugabyte();
     if (is_whole(key))
         return true;
-    if (guards::is_restoring() && !is_linked(key))
+    if (is_restoring() && !is_linked(key))
         return false;
     ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
             errmsg("foreign key \"%s\" of table \"%s\" is incomplete", key.name,

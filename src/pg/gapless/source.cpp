@@ -2,6 +2,7 @@
 
 #include "pg/guards/calls.hpp"
 #include "pg/owner.hpp"
+#include "pg/restoring.hpp"
 
 extern "C" {
 #include "replication/logicalworker.h"
@@ -15,7 +16,7 @@ namespace uuidx::gapless {
 namespace {
 
 bool is_pg_restore() {
-    return guards::has_dump_settings() && strcmp(application_name, "pg_restore") == 0;
+    return is_restoring() && strcmp(application_name, "pg_restore") == 0;
 }
 
 // A session can make any settings, so they alone must not pass for a restore. The worker that has
@@ -49,7 +50,7 @@ void announce_restore(const Guard &guard) {
 Source source_of_rows(const Guard &guard) {
     if (IsLogicalWorker())
         return am_tablesync_worker() ? Source::table_copy : Source::other_database;
-    if (guards::is_restoring() && caller_owns(guard.table)) {
+    if (is_restoring() && caller_owns(guard.table)) {
         if (guard.relation != guard.table && is_pg_restore() && is_restore_running())
             return Source::table_copy;
         if (ActivePortal && ActivePortal->commandTag == CMDTAG_COPY)

@@ -4,27 +4,17 @@
 #include "pg/guards/storage.hpp"
 #include "pg/owner.hpp"
 #include "pg/platforms/yugabyte.hpp"
+#include "pg/restoring.hpp"
 
 extern "C" {
 #include "access/sysattr.h"
 
-#include "catalog/namespace.h"
 #include "nodes/nodeFuncs.h"
 #include "storage/lmgr.h"
 #include "utils/datum.h"
-#include "utils/guc.h"
-#include "utils/rls.h"
 }
 
 namespace uuidx::guards {
-
-bool has_dump_settings() {
-    return !check_function_bodies && !row_security;
-}
-
-bool is_restoring() {
-    return has_dump_settings() && *namespace_search_path == '\0';
-}
 
 const Guard *begin_write(const Guard &found) {
     yugabyte::refuse_unsafe_writes("a write to a guarded table");

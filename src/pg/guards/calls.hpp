@@ -10,13 +10,6 @@ extern "C" {
 
 namespace uuidx::guards {
 
-// Whether the session has the settings that every dump begins with. Any role can make them, so
-// they must never let a row past a guard that is whole.
-bool is_restoring();
-
-// The same for code under an event trigger, which sets a search path of its own.
-bool has_dump_settings();
-
 // Checks the guard as a whole and locks its ledger. Call it once for each statement and leaf.
 // Returns the guard as it is under that lock, or null for a guard that a restore has yet to
 // complete, which checks all rows when it does. Any other guard that is not whole is an error.

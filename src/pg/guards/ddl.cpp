@@ -13,6 +13,7 @@
 #include "pg/guards/ledger_table.hpp"
 #include "pg/guards/query.hpp"
 #include "pg/guards/setup.hpp"
+#include "pg/restoring.hpp"
 
 extern "C" {
 #include "catalog/dependency.h"
@@ -129,7 +130,7 @@ void check_ledger_after_ddl(const Guard &guard, Node *statement) {
     // No command on the ledger can have made the guard incomplete.
     if (guard.state == State::incomplete)
         return;
-    if (has_dump_settings() && alters_table_by(statement, adds_constraint)) {
+    if (is_restoring() && alters_table_by(statement, adds_constraint)) {
         build_if_complete(guard);
     } else if (!is_at_work(guard)) {
         const bool is_committed =
@@ -266,7 +267,7 @@ void check_dropped_trigger(const TriggerRow &trigger, bool was_named, bool lost_
         return;
 
     const char *table = get_rel_name(guard ? guard->table : trigger.relation);
-    if (was_named && has_dump_settings()) {
+    if (was_named && is_restoring()) {
         if (guard)
             raise_barrier(*guard);
         ereport(WARNING,

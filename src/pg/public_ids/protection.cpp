@@ -14,6 +14,7 @@
 #include "pg/platforms/citus.hpp"
 #include "pg/platforms/yugabyte.hpp"
 #include "pg/public_ids/key_table.hpp"
+#include "pg/restoring.hpp"
 
 extern "C" {
 #include "access/htup_details.h"
@@ -31,7 +32,6 @@ extern "C" {
 #include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/fmgroids.h"
-#include "utils/guc.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -58,11 +58,6 @@ bool is_our_policy(std::string_view name) {
 // the node that the user talks to has allowed the command.
 bool may_remove_secret() {
     return is_dropping_key() || citus::is_internal_session();
-}
-
-// Every script of pg_dump and pg_restore begins by making these two settings.
-bool is_restoring() {
-    return !check_function_bodies && namespace_search_path[0] == '\0';
 }
 
 Oid table_named(const RangeVar *name) {
