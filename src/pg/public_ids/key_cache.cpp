@@ -34,7 +34,7 @@ uint64_t invalidations;
 
 // A hash table with linear probing, which is emptied when it is half full. A search in an HTAB
 // would hash and compare all 64 bytes of a padded prefix for each id.
-std::array<KnownEncoding, 512> known_encodings;
+constinit std::array<KnownEncoding, 512> known_encodings{};
 size_t encoding_count;
 
 // Entries stay in place, for a call may be using one.
