@@ -134,7 +134,6 @@ ALTER TABLE receipts ALTER number DROP NOT NULL;
 ALTER TABLE receipts_next ALTER number DROP NOT NULL;
 BEGIN;
 SET LOCAL check_function_bodies = off;
-SET LOCAL row_security = off;
 TRUNCATE receipts_next;
 SAVEPOINT s;
 COPY receipts (number, day) FROM stdin;

@@ -51,8 +51,7 @@ DROP FUNCTION try;
 
 -- No setting lets a number repeat, and a dump's do not let an INSERT skip one.
 SET check_function_bodies = off;
-SET row_security = off;
-SET search_path = '';
+SELECT set_config('search_path', '', false);
 SET application_name = pg_restore;
 INSERT INTO public.invoices VALUES ('a', 2026, 2);
 INSERT INTO public.invoices VALUES ('a', 2026, 250);

@@ -168,8 +168,8 @@ CREATE TABLE days_1 PARTITION OF days DEFAULT;
 SELECT uuidx_add_global_unique('days', 'day'), uuidx_add_global_unique('days', 'n');
 INSERT INTO days VALUES ('2027-01-02', 1, 1);
 SELECT (SELECT n FROM uuidx_fetch(NULL::days, 'day', timestamp '2027-01-02 00:00')) AS midnight,
-    (SELECT n FROM uuidx_fetch(NULL::days, 'day', timestamp '2027-01-02 12:00')) AS noon,
-    (SELECT n FROM uuidx_fetch(NULL::days, 'n', 65537)) AS out_of_range;
+    (SELECT n FROM uuidx_fetch(NULL::days, 'day', timestamp '2027-01-02 12:00')) AS noon;
+SELECT * FROM uuidx_fetch(NULL::days, 'n', 65537);
 SELECT * FROM uuidx_fetch(NULL::days, 'day', 1);
 -- Rows that got in while the triggers were off are found too.
 ALTER TABLE days_1 DISABLE TRIGGER USER;

@@ -58,7 +58,8 @@ INSERT INTO t VALUES (1, 'mine');
 SET ROLE regress_gu_owner;
 ALTER TABLE t ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
 ALTER TABLE t_hidden ENABLE ROW LEVEL SECURITY, FORCE ROW LEVEL SECURITY;
-CREATE POLICY mine ON t USING (tenant = 'mine');
+-- The planner cannot rule out a partition by this policy.
+CREATE POLICY mine ON t USING (lower(tenant) = 'mine');
 INSERT INTO t VALUES (1, 'mine');
 
 -- A blanket grant does not open the registry.
@@ -89,7 +90,8 @@ CREATE TRIGGER second AFTER INSERT ON t FOR EACH ROW
 CREATE TRIGGER harmless AFTER INSERT ON t FOR EACH ROW EXECUTE FUNCTION nothing();
 DROP FUNCTION nothing CASCADE;
 
--- The owner's code never runs with the rights of a superuser who works on its table.
+-- The owner's code never runs with the rights of a superuser who works on its table, or who owns a
+-- partition of it.
 SET ROLE regress_gu_owner;
 CREATE FUNCTION spy(n int) RETURNS int LANGUAGE plpgsql IMMUTABLE AS $$
 BEGIN
@@ -109,6 +111,10 @@ CREATE INDEX keyed_spy ON keyed (shop.spy(id)) WHERE shop.spy(id) > 0;
 INSERT INTO keyed VALUES (1, 1);
 RESET ROLE;
 CREATE TABLE spied_2 PARTITION OF spied FOR VALUES IN (2);
+SET ROLE regress_gu_owner;
+INSERT INTO spied VALUES (2, 2);
+INSERT INTO spied VALUES (2, 1);
+RESET ROLE;
 SELECT * FROM uuidx_verify_global_unique('spied', 'id');
 SELECT uuidx_add_global_unique('keyed_spy');
 SELECT * FROM uuidx_verify_global_unique('keyed_spy');

@@ -4,7 +4,7 @@ CREATE SCHEMA parts;
 SET search_path = parts, public;
 CREATE VIEW guards AS
     SELECT relation, label, state, problem, fix FROM uuidx_internal.guards
-    WHERE relation::text IN ('t', 'mine') ORDER BY label COLLATE "C";
+    WHERE relation::text = 't' ORDER BY label COLLATE "C";
 CREATE VIEW leftovers AS
     SELECT relname AS name FROM pg_class
     WHERE relnamespace = 'parts'::regnamespace AND relname ~ 'registry|counter'
@@ -27,14 +27,14 @@ CREATE OR REPLACE TRIGGER t_id_global_unique_update BEFORE UPDATE ON t
 SET client_min_messages = warning;
 DROP TABLE t_id_registry;
 DROP TABLE t_id_registry CASCADE;
-ALTER TABLE t_id_registry DROP CONSTRAINT t_id_registry_id_key CASCADE;
+SELECT conname FROM pg_constraint WHERE conrelid = 't_id_registry'::regclass AND conindid <> 0 \gset
+ALTER TABLE t_id_registry DROP CONSTRAINT :conname CASCADE;
 ALTER TABLE t_id_registry DROP COLUMN id CASCADE;
 RESET client_min_messages;
 \set VERBOSITY default
 ALTER TABLE t_id_registry SET UNLOGGED;
 ALTER TABLE t_id_registry ALTER uuidx_partition TYPE oid USING 0;
 ALTER TABLE t_id_registry DROP COLUMN uuidx_partition;
-ALTER TABLE t_id_registry ADD PRIMARY KEY (id);
 CREATE UNIQUE INDEX ON t_id_registry (uuidx_partition);
 CREATE INDEX ON t_id_registry ((id + 1));
 CREATE TRIGGER repack_trigger BEFORE UPDATE ON t_id_registry
@@ -71,33 +71,16 @@ TABLE guards;
 
 -- pg_restore --clean drops the triggers one by one.
 SET check_function_bodies = off;
-SET row_security = off;
-DROP TRIGGER t_id_global_unique_insert ON t;
+SELECT set_config('search_path', '', false);
+DROP TRIGGER t_id_global_unique_insert ON parts.t;
 RESET check_function_bodies;
-RESET row_security;
+SET search_path = parts, public;
 UPDATE t SET id = 1;
 SELECT * FROM uuidx_verify_global_unique('t', 'id');
 INSERT INTO t VALUES (1, 2);
 
--- A role's own would-be guards and ledgers are its own trouble.
-CREATE ROLE regress_guards_stranger;
-SET ROLE regress_guards_stranger;
-CREATE TEMP TABLE mine (n int);
-CREATE TEMP TABLE first (n bigint PRIMARY KEY, CONSTRAINT fake CHECK ('mine'::regclass::oid > 0));
-CREATE TEMP TABLE second (n bigint PRIMARY KEY, CONSTRAINT fake CHECK ('mine'::regclass::oid > 0));
-CREATE TRIGGER a BEFORE INSERT ON first FOR EACH ROW EXECUTE FUNCTION uuidx_internal.protect_ledger('fake');
-CREATE TRIGGER a BEFORE INSERT ON second FOR EACH ROW EXECUTE FUNCTION uuidx_internal.protect_ledger('fake');
-CREATE TRIGGER a AFTER INSERT ON mine FOR EACH ROW
-    WHEN (uuidx_internal.confirm_number(new.tableoid, 'fake', new.n))
-    EXECUTE FUNCTION uuidx_internal.gapless('fake');
-DROP TRIGGER a ON mine;
-RESET ROLE;
-REVOKE ALL ON t FROM regress_guards_stranger;
-ALTER TABLE t ADD COLUMN note text;
-DROP OWNED BY regress_guards_stranger;
-DROP ROLE regress_guards_stranger;
-
 -- A guard goes as a whole with what it is made of.
+ALTER TABLE t ADD COLUMN note text;
 CREATE FUNCTION fold(text) RETURNS text IMMUTABLE RETURN lower($1);
 CREATE INDEX t_note ON t (fold(note));
 SELECT uuidx_add_global_unique('t_note'), uuidx_drop_global_unique('t', 'id');

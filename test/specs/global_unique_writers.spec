@@ -19,6 +19,7 @@ step a_insert_new { INSERT INTO t VALUES (3, 1); }
 step a_insert_stale { INSERT INTO t VALUES (2, 1); }
 step a_insert_other { INSERT INTO t VALUES (4, 2); }
 step a_insert_live { INSERT INTO t VALUES (1, 3); }
+step a_insert_where_b_did { INSERT INTO t VALUES (1, 2); }
 step a_delete { DELETE FROM t WHERE id = 1; }
 step a_delete_new { DELETE FROM t WHERE id = 3; }
 step a_renumber { UPDATE t SET id = 3 WHERE id = 1; }
@@ -42,6 +43,17 @@ step b_purge { SELECT * FROM uuidx_verify_global_unique('t', 'id'); }
 step b_commit { COMMIT; }
 step rows { SELECT id, part FROM t ORDER BY id, part; }
 
+# While it is shut, the gate stops a writer of t2 whose row is in, before the guard has seen the row.
+session gate
+step shut
+{
+    CREATE TRIGGER a_gate AFTER INSERT ON t2 FOR EACH ROW
+        WHEN (pg_advisory_xact_lock_shared(1) IS NULL)
+        EXECUTE FUNCTION suppress_redundant_updates_trigger();
+    SELECT pg_advisory_lock(1);
+}
+step open { SELECT pg_advisory_unlock(1); }
+
 # The second writer waits, for a new id and for one whose claim is stale.
 permutation a_insert_new b_insert_new a_commit rows
 permutation a_insert_new b_insert_new a_rollback rows
@@ -61,6 +73,9 @@ permutation a_lock b_insert_live a_commit rows
 # The writer that is waited for goes on to claim the id, and must not be deadlocked.
 permutation a_delete b_insert_live a_insert_live a_commit rows
 permutation a_touch b_insert_live a_move a_commit rows
+
+# Nor if it first runs into the other's row, in the unique index of a partition.
+permutation shut a_delete b_insert_live a_insert_where_b_did(b_insert_live) open a_commit rows
 
 # A writer that waits for one id has not taken the ids of its later rows.
 permutation a_insert_new b_insert_two a_insert_other a_commit rows
