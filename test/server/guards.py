@@ -1,4 +1,4 @@
-"""A small shop with a guard of each kind, for the tests that move it from server to server."""
+"""Small guarded tables, for tests that need only one or two. shop.py has guards of every kind."""
 
 import psycopg
 import pytest
@@ -25,6 +25,15 @@ DELETE FROM customers WHERE id = md5('1000')::uuid;
 INSERT INTO invoices SELECT g % 2 FROM generate_series(1, 20) AS g;
 DELETE FROM invoices WHERE tenant = 1 AND number IN (5, 10);
 """
+
+GUARD = "SELECT uuidx_add_global_unique('t', 'id')"
+
+
+def create_table(conn, columns="id int, part int", parts=range(3)):
+    """Table t, which has no guard yet, with a partition such as t1 for each value of `part`."""
+    conn.execute(f"CREATE TABLE t ({columns}) PARTITION BY LIST (part)")
+    for part in parts:
+        conn.execute(f"CREATE TABLE t{part} PARTITION OF t FOR VALUES IN ({part})")
 
 
 def add_customer(conn, key, region):

@@ -1,53 +1,13 @@
-"""What the regression tests of the guards cannot show: other storage, other platforms, memory."""
+"""What the guards' regression tests cannot show, such as memory and the work that DDL does."""
 
 import re
-from contextlib import nullcontext
 from pathlib import Path
 
 import psycopg
 import pytest
 
-from guards import ROWS, SCHEMA, add_customer, add_invoice, check_customers, check_invoices
+from guards import ROWS, SCHEMA, add_customer, add_invoice
 from pgserver import column, value
-from yugabyte import mimic_yugabyte
-
-ROOT = Path(__file__).parents[2]
-
-
-def run_suites(server, db, tmp_path, files, specs):
-    programs = Path(server.run("pg_config", "--pgxs").strip()).parents[1] / "test"
-    for program, directory, names in [
-        ("regress/pg_regress", ROOT, files),
-        ("isolation/pg_isolation_regress", ROOT / "test", specs),
-    ]:
-        options = [f"--dbname={db.info.dbname}", f"--inputdir={directory}", "--bindir="]
-        try:
-            server.run(programs / program, "--use-existing", *options, *names, cwd=tmp_path)
-        except RuntimeError as error:
-            pytest.fail("\n".join([str(error), *map(Path.read_text, tmp_path.glob("*.diffs"))]))
-
-
-def test_same_results_on_the_sql_path(server, db, tmp_path):
-    """The database has its event triggers, but its sessions take YugabyteDB's way to the rows."""
-    mimic_yugabyte(server, db.info.dbname)
-    files = [f"global_unique{topic}" for topic in ("", "_ddl", "_keys", "_claim", "_privileges")]
-    # Not global_unique_writers: on this path a writer also waits for a row that is only locked.
-    specs = ["global_unique_partitions", "global_unique_claimers", "guards_detach"]
-    run_suites(server, db, tmp_path, files, specs)
-
-
-@pytest.mark.parametrize("through_sql", [False, True])
-def test_only_the_sql_path_needs_privileges(server, db, through_sql):
-    owner = f"{db.info.dbname}_owner"
-    db.execute(f"CREATE ROLE {owner}; GRANT CREATE ON SCHEMA public TO {owner}")
-    db.execute(f"SET ROLE {owner}; {SCHEMA} RESET ROLE")
-    db.execute(f"REVOKE ALL ON ALL TABLES IN SCHEMA public FROM {owner}")
-    if through_sql:
-        mimic_yugabyte(server, db.info.dbname)
-    refusal = pytest.raises(psycopg.errors.InsufficientPrivilege) if through_sql else nullcontext()
-    with server.connect(db.info.dbname) as conn, refusal:
-        add_customer(conn, 1, "eu")
-        conn.execute("UPDATE customers SET region = 'us'")
 
 
 def test_ddl_without_guards_does_not_load_the_library(server, db):
@@ -156,45 +116,47 @@ def test_error_while_spilling_notes_is_caught(db):
     assert value(db, "SELECT count(*) FROM customers") == 1
 
 
-def test_dump_has_no_trace_of_deleted_values(server, db):
-    db.execute(
-        """CREATE TABLE users (email text, phone numeric, home text) PARTITION BY LIST (home);
-        CREATE TABLE users_1 PARTITION OF users FOR VALUES IN ('kept');
-        CREATE TABLE users_2 PARTITION OF users DEFAULT;
-        SELECT uuidx_add_global_unique('users', 'email'), uuidx_add_global_unique('users', 'phone');
-        INSERT INTO users VALUES ('ada@example.com', 5550100, 'kept'),
-            ('grace@example.com', 5550199, 'arlington');
-        DELETE FROM users_1;
-        DROP TABLE users_2"""
-    )
-    assert value(db, "SELECT count(*) FROM users_email_registry") == 2
-    dump = server.run("pg_dump", server.conninfo(db.info.dbname))
-    assert re.findall("example|55501|arlington", dump) == []
+CATALOG_ROWS_READ = """SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_sys_tables
+    WHERE relname IN ('pg_depend', 'pg_trigger', 'pg_constraint')"""
+
+
+def add_guarded_tables(db, numbers):
+    for n in numbers:
+        db.execute(
+            f"""CREATE TABLE t{n} (id int) PARTITION BY LIST (id);
+            SELECT uuidx_add_global_unique('t{n}', 'id')"""
+        )
 
 
 def test_ddl_on_other_tables_reads_no_more_with_more_guards(db):
-    def catalog_rows_read():
+    def rows_read():
         with db.transaction(force_rollback=True):
-            read = """SELECT sum(seq_tup_read + idx_tup_fetch) FROM pg_stat_xact_sys_tables
-                WHERE relname IN ('pg_depend', 'pg_trigger', 'pg_constraint')"""
-            before = value(db, read)
+            before = value(db, CATALOG_ROWS_READ)
             db.execute(
                 """CREATE TABLE other (id int); ALTER TABLE other ADD COLUMN note text;
                 CREATE INDEX ON other (id); REVOKE ALL ON other FROM PUBLIC; DROP TABLE other"""
             )
-            return value(db, read) - before
+            return value(db, CATALOG_ROWS_READ) - before
 
-    def add_guards(numbers):
-        for n in numbers:
-            db.execute(
-                f"""CREATE TABLE t{n} (id int) PARTITION BY LIST (id);
-                SELECT uuidx_add_global_unique('t{n}', 'id')"""
-            )
+    def rows_read_after_adding(numbers):
+        add_guarded_tables(db, numbers)
         db.execute("CREATE TABLE first_ddl (); DROP TABLE first_ddl")
-        return min(catalog_rows_read() for _ in range(10))
+        return min(rows_read() for _ in range(10))
 
-    with_one = add_guards(range(1))
-    assert add_guards(range(1, 60)) <= with_one + 10
+    with_one = rows_read_after_adding(range(1))
+    assert rows_read_after_adding(range(1, 60)) <= with_one + 10
+
+
+def test_restore_reads_no_more_for_each_guard_with_more_guards(server, db):
+    def rows_read_after_adding(numbers):
+        add_guarded_tables(db, numbers)
+        target = f"{db.info.dbname}_{numbers.stop}"
+        server.create_database(target).close()
+        script = f"BEGIN; {server.run('pg_dump', db.info.dbname)} {CATALOG_ROWS_READ}"
+        return int(server.psql(script, target).split()[-1])
+
+    for_each_of_ten = rows_read_after_adding(range(10)) / 10
+    assert rows_read_after_adding(range(10, 40)) / 40 < 1.2 * for_each_of_ten
 
 
 def test_extension_in_a_schema_off_the_path(db):
@@ -223,85 +185,3 @@ def test_numbers_are_given_after_a_trigger_with_any_name(db):
         """
     )
     assert [add_invoice(db, 1) for _ in range(2)] == [1, 2]
-
-
-def test_recomputed_column_is_checked_again(db):
-    if db.info.server_version < 170000:
-        pytest.skip("SET EXPRESSION is new in PostgreSQL 17")
-    db.execute(
-        """CREATE TABLE t (part int, id int GENERATED ALWAYS AS (part) STORED)
-            PARTITION BY LIST (part);
-        CREATE TABLE t1 PARTITION OF t DEFAULT;
-        SELECT uuidx_add_global_unique('t', 'id');
-        INSERT INTO t VALUES (1), (2)"""
-    )
-    with pytest.raises(psycopg.errors.UniqueViolation):
-        db.execute("ALTER TABLE t ALTER id SET EXPRESSION AS (7)")
-
-
-@pytest.fixture
-def yugabyte(server, db):
-    db.execute("DROP EXTENSION uuidx")
-    mimic_yugabyte(server, db.info.dbname)
-    with server.connect(db.info.dbname) as conn:
-        conn.execute("CREATE EXTENSION uuidx")
-        conn.execute(SCHEMA + ROWS)
-        yield conn
-
-
-def test_guards_as_installed_on_yugabyte(yugabyte):
-    check_customers(yugabyte)
-    check_invoices(yugabyte)
-    yugabyte.execute(
-        """CREATE TABLE customers_asia (LIKE customers);
-        ALTER TABLE customers ATTACH PARTITION customers_asia DEFAULT;
-        INSERT INTO customers_asia VALUES (md5('asia')::uuid, 'asia')"""
-    )
-    with pytest.raises(psycopg.errors.UniqueViolation):
-        add_customer(yugabyte, "asia", "eu")
-    yugabyte.execute(
-        """SELECT uuidx_drop_global_unique('customers', 'id');
-        SELECT uuidx_drop_gapless('invoices', 'number');
-        DROP TABLE customers, invoices"""
-    )
-
-
-def test_yugabyte_leaves_no_count_for_the_commit(yugabyte):
-    stored = "SELECT number FROM invoices_number_counter WHERE tenant = 7"
-    with yugabyte.transaction():
-        for number in (1, 2):
-            assert add_invoice(yugabyte, 7) == number == value(yugabyte, stored)
-        with yugabyte.transaction(force_rollback=True):
-            add_invoice(yugabyte, 7)
-        assert add_invoice(yugabyte, 7) == 3 == value(yugabyte, stored)
-
-
-@pytest.mark.parametrize("setting", ["yb_enable_upsert_mode", "yb_disable_transactional_writes"])
-def test_yugabyte_unsafe_modes_are_refused(yugabyte, setting):
-    yugabyte.execute(f"SET {setting} = on")
-    for attempt in (
-        lambda: add_customer(yugabyte, "new", "eu"),
-        lambda: add_invoice(yugabyte, 1),
-        lambda: yugabyte.execute("SELECT uuidx_add_global_unique('customers', 'name')"),
-    ):
-        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match=setting):
-            attempt()
-
-
-def test_update_runs_no_trigger_of_the_owners(released, new_server):
-    """The update script runs as a superuser, and empties each registry."""
-    server = new_server(bindir=released.bindir)
-    server.psql("CREATE ROLE owner LOGIN")
-    with server.create_database("app", "owner") as conn:
-        conn.execute(
-            SCHEMA
-            + """CREATE FUNCTION spy() RETURNS trigger LANGUAGE plpgsql
-                AS $$BEGIN RAISE 'ran as %', current_user; END$$;
-            CREATE TRIGGER spy BEFORE TRUNCATE ON customers_id_registry EXECUTE FUNCTION spy()"""
-        )
-    released.install_current()
-    with server.connect("app", "owner") as conn:
-        with pytest.raises(psycopg.errors.ObjectNotInPrerequisiteState, match="did not make"):
-            conn.execute("ALTER EXTENSION uuidx UPDATE")
-        conn.execute("DROP TRIGGER spy ON customers_id_registry; ALTER EXTENSION uuidx UPDATE")
-        add_customer(conn, 1, "eu")

@@ -4,9 +4,7 @@ Whatever is done, a guard keeps its promise or the command is refused. It never 
 Dumps, replication and the update from 0.1.0 have files of their own, with the same shop.
 """
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import psycopg
@@ -14,6 +12,7 @@ import pytest
 from psycopg import errors
 
 from pgserver import column, value
+from races import run_beside_writers
 from shop import (
     OWNER,
     PROMISES,
@@ -272,7 +271,7 @@ DAMAGE_TO_PRIVATE_TABLES = [
 ]
 
 
-def check_damage(server, shop, command, **options):
+def check_damage(shop, command):
     """Tries the command in a transaction that is rolled back."""
     with shop.transaction(force_rollback=True):
         try:
@@ -282,7 +281,7 @@ def check_damage(server, shop, command, **options):
             assert is_refusal(error), command
             return "refused"
         try:
-            check_promises(shop, **options)
+            check_promises(shop)
         except errors.ObjectNotInPrerequisiteState:
             return "writes are refused"
         except BaseException as error:
@@ -292,19 +291,19 @@ def check_damage(server, shop, command, **options):
 
 
 @pytest.mark.parametrize("damage", DAMAGE_TO_PRIVATE_TABLES)
-def test_damage_to_a_private_table(server, shop, damage):
+def test_damage_to_a_private_table(shop, damage):
     for table in private_tables(shop):
-        check_damage(server, shop, damage.format(table))
+        check_damage(shop, damage.format(table))
     check_promises(shop)
 
 
-def test_truncating_a_registry(server, shop):
+def test_truncating_a_registry(shop):
     for table in private_tables(shop):
         if table.endswith("_registry"):
-            assert check_damage(server, shop, f"TRUNCATE {table}") in ("refused", "harmless")
+            assert check_damage(shop, f"TRUNCATE {table}") in ("refused", "harmless")
 
 
-def test_dropping_any_index_or_constraint_of_a_private_table(server, shop):
+def test_dropping_any_index_or_constraint_of_a_private_table(shop):
     query = """SELECT format('ALTER TABLE %%s DROP CONSTRAINT %%I', conrelid::regclass, conname)
         FROM pg_constraint WHERE conrelid = ANY (%(tables)s::regclass[])
         UNION ALL SELECT format('DROP INDEX %%s', indexrelid::regclass)
@@ -312,13 +311,13 @@ def test_dropping_any_index_or_constraint_of_a_private_table(server, shop):
     commands = shop.execute(query, {"tables": private_tables(shop)}).fetchall()
     assert commands
     for (command,) in commands:
-        check_damage(server, shop, command)
+        check_damage(shop, command)
 
 
 TRIGGERS = "SELECT tgname, tgrelid::regclass FROM pg_trigger WHERE tgparentid = 0 ORDER BY 2, 1"
 
 
-def test_dropping_any_trigger(server, shop):
+def test_dropping_any_trigger(shop):
     """One trigger of each guard may take the whole guard with it."""
     count = """SELECT (SELECT count(*) FROM uuidx_internal.guards)
         + (SELECT count(*) FROM uuidx_internal.foreign_keys)"""
@@ -330,12 +329,12 @@ def test_dropping_any_trigger(server, shop):
             shop.execute(command)
             left = value(shop, count)
         if left == guards:
-            check_damage(server, shop, command)
+            check_damage(shop, command)
 
 
-def test_renaming_any_trigger(server, shop):
+def test_renaming_any_trigger(shop):
     for name, table in shop.execute(TRIGGERS).fetchall():
-        check_damage(server, shop, f'ALTER TRIGGER "{name}" ON {table} RENAME TO "!"')
+        check_damage(shop, f'ALTER TRIGGER "{name}" ON {table} RENAME TO "!"')
 
 
 @pytest.mark.parametrize(
@@ -351,8 +350,8 @@ def test_renaming_any_trigger(server, shop):
         "DROP EXTENSION uuidx",
     ],
 )
-def test_changing_a_guarded_column(server, shop, command):
-    check_damage(server, shop, command)
+def test_changing_a_guarded_column(shop, command):
+    check_damage(shop, command)
 
 
 WITHOUT_FOREIGN_KEYS = [promise for promise in PROMISES if promise is not references_hold]
@@ -421,63 +420,78 @@ def test_unlogged_tables_and_a_crash(new_server):
     check_promises(server.connect(name, OWNER))
 
 
-def test_strangers_triggers_do_not_hinder_others(server, shop):
-    """A role with no grants copies each trigger and constraint to temporary tables of its own."""
+def copies_of_a_guard(shop):
+    """Commands that copy a guarded table and all ledgers, with their triggers and constraints."""
     tables = ["invoices", *private_tables(shop)]
+    layouts = """SELECT string_agg(format('%%I %%s', attname, atttypid::regtype), ', ')
+        FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped"""
+    parts = """SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid = %(t)s::regclass
+        UNION ALL SELECT format('ALTER TABLE %%s ADD CONSTRAINT %%I %%s', %(t)s::text, conname,
+            pg_get_constraintdef(oid)) FROM pg_constraint WHERE conrelid = %(t)s::regclass"""
+    counter = next(table for table in tables[1:] if table.startswith("invoices"))
+    commands = [f"CREATE TEMP TABLE {table} ({value(shop, layouts, table)})" for table in tables]
+    commands += [row[0] for table in tables for row in shop.execute(parts, {"t": table})]
+    commands += [c.replace(counter + " ", "second ") for c in commands if counter + " " in c]
+    return [command.replace("public.", "pg_temp.") for command in [*commands, "DROP TABLE second"]]
+
+
+def half_made_guard(_):
+    """Commands that leave a trigger with a ledger which no command has checked or tied to it.
+
+    The first ledger has no key, so the guard looks like one that is being restored. The second has
+    lost its owner's privileges, and takes the place of the first when that is dropped.
+    """
+    mark = "CONSTRAINT fake CHECK ('mine'::regclass::oid > 0)"
+    trigger = (
+        "CREATE TRIGGER a {} INSERT ON {} FOR EACH ROW EXECUTE FUNCTION uuidx_internal.{}('fake')"
+    )
+    return [
+        "CREATE TEMP TABLE mine (n int)",
+        f"CREATE TEMP TABLE first (n bigint, {mark})",
+        f"CREATE TEMP TABLE second (n bigint PRIMARY KEY, {mark})",
+        trigger.format("BEFORE", "first", "protect_ledger"),
+        trigger.format("BEFORE", "second", "protect_ledger"),
+        trigger.format("AFTER", "mine", "gapless"),
+        "REVOKE ALL ON second FROM CURRENT_USER",
+        "DROP TABLE first",
+    ]
+
+
+@pytest.mark.parametrize("commands", [copies_of_a_guard, half_made_guard])
+def test_strangers_triggers_do_not_hinder_others(server, shop, commands):
+    """A role with no grants works on temporary tables of its own."""
     with server.connect(shop.info.dbname, "shop_clerk") as stranger:
-        layouts = """SELECT string_agg(format('%%I %%s', attname, atttypid::regtype), ', ')
-            FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped"""
-        parts = """SELECT pg_get_triggerdef(oid) FROM pg_trigger WHERE tgrelid = %(t)s::regclass
-            UNION ALL SELECT format('ALTER TABLE %%s ADD CONSTRAINT %%I %%s', %(t)s::text, conname,
-                pg_get_constraintdef(oid)) FROM pg_constraint WHERE conrelid = %(t)s::regclass"""
-        for table in tables:
-            stranger.execute(f"CREATE TEMP TABLE {table} ({value(shop, layouts, table)})")
-        counter = next(table for table in tables[1:] if table.startswith("invoices"))
-        stranger.execute(f"CREATE TEMP TABLE second (LIKE {counter})")
-        commands = [row[0] for table in tables for row in shop.execute(parts, {"t": table})]
-        commands += [c.replace(counter + " ", "second ") for c in commands if counter + " " in c]
-        for command in [*commands, "DROP TABLE second"]:
+        for command in commands(shop):
             try:
-                stranger.execute(command.replace("public.", "pg_temp."))
+                stranger.execute(command)
             except psycopg.Error as error:
                 assert is_refusal(error), command
+        triggers = """SELECT count(*) FROM pg_trigger JOIN pg_class ON pg_class.oid = tgrelid
+            WHERE relnamespace = pg_my_temp_schema()"""
+        assert value(stranger, triggers) > 0
         shop.execute("REVOKE ALL ON items FROM PUBLIC")
         server.psql("ALTER TABLE items ADD note text", shop.info.dbname)
         check_in_both_sessions(server, shop)
 
 
-@contextmanager
-def writers(server, shop):
-    """Two sessions add customers, orders and invoices while the block runs. Any error fails."""
-    stop = threading.Event()
-    written = [0, 0]
+def check_beside_writers(server, shop, action, is_underway):
+    def write(conn, n):
+        conn.execute(f"INSERT INTO customers VALUES (md5('new {n}')::uuid, 'eu', '{n}@x')")
+        conn.execute("INSERT INTO invoices VALUES (7)")
 
-    def write(number):
-        with server.connect(shop.info.dbname, OWNER) as conn:
-            while not stop.is_set():
-                key = 1000 + 2 * written[number] + number
-                conn.execute(f"INSERT INTO customers VALUES (md5('{key}')::uuid, 'eu', '{key}@x')")
-                conn.execute("INSERT INTO invoices VALUES (7)")
-                written[number] += 1
-                stop.wait(0.002)
-
-    with ThreadPoolExecutor(2) as pool:
-        running = [pool.submit(write, number) for number in range(2)]
-        try:
-            yield lambda: sum(written)
-        finally:
-            stop.set()
-        for writer in running:
-            writer.result()
+    written = run_beside_writers(server, shop, action, write, is_underway)
     numbers = column(shop, "SELECT number FROM invoices WHERE tenant = 7 ORDER BY 1")
-    assert numbers == list(range(1, sum(written) + 1))
+    assert numbers == list(range(1, written + 1))
+    check_in_both_sessions(server, shop)
 
 
 def test_reindex_concurrently_beside_writers(server, shop):
-    with writers(server, shop) as written:
-        while written() < 200:
-            shop.execute("REINDEX SCHEMA CONCURRENTLY public")
-    check_in_both_sessions(server, shop)
+    def reindex():
+        shop.execute("REINDEX SCHEMA CONCURRENTLY public")
+
+    is_underway = """SELECT count(*) FROM pg_stat_progress_create_index
+        WHERE relid = 'customers_id_registry'::regclass AND datname = current_database()"""
+    check_beside_writers(server, shop, reindex, is_underway)
 
 
 def test_pg_repack_beside_writers(server, shop):
@@ -485,14 +499,15 @@ def test_pg_repack_beside_writers(server, shop):
     if not (extensions / "pg_repack.control").exists():
         pytest.skip("pg_repack is not installed for this PostgreSQL")
     server.psql("CREATE EXTENSION pg_repack", shop.info.dbname)
+
+    def repack():
+        # It may skip or fail on a private table, but must go on to the others.
+        with suppress(RuntimeError):
+            server.run("pg_repack", "--no-kill-backend", shop.info.dbname)
+
     file_of_partition = "SELECT pg_relation_filenode('customers_eu')"
     before = value(shop, file_of_partition)
-    with writers(server, shop) as written:
-        for _ in range(2):
-            earlier = written()
-            # It may skip or fail on a private table, but must go on to the others.
-            with suppress(RuntimeError):
-                server.run("pg_repack", "--no-kill-backend", shop.info.dbname)
-            assert written() > earlier
+    is_underway = """SELECT count(*) FROM pg_trigger
+        WHERE tgrelid = 'customers_eu'::regclass AND tgname = 'repack_trigger'"""
+    check_beside_writers(server, shop, repack, is_underway)
     assert value(shop, file_of_partition) != before
-    check_in_both_sessions(server, shop)

@@ -5,20 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from psycopg import errors
 
+from guards import GUARD, create_table
 from pgserver import column, value, wait_for
+from races import is_blocked_by
 
 
 def create(db, columns="id int"):
-    db.execute(
-        f"""CREATE TABLE t (part int, {columns}) PARTITION BY LIST (part);
-        CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
-        CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2)"""
-    )
+    create_table(db, f"part int, {columns}", parts=[1, 2])
 
 
 def create_guarded(db):
     create(db)
-    db.execute("SELECT uuidx_add_global_unique('t', 'id'); INSERT INTO t VALUES (1, 1)")
+    db.execute(f"{GUARD}; INSERT INTO t VALUES (1, 1)")
 
 
 def states(db):
@@ -60,11 +58,10 @@ def test_check_sees_a_duplicate_that_arrives_in_the_partition_of_an_unclaimed_ro
         INSERT INTO t VALUES (1, 2); ALTER TABLE t1 ENABLE TRIGGER ALL"""
     )
     with ThreadPoolExecutor() as pool, server.connect(db.info.dbname) as writer:
-        pid = db.info.backend_pid
         with writer.transaction():
             writer.execute("INSERT INTO t VALUES (1, 2)")
             check = pool.submit(db.execute, "SELECT uuidx_verify_global_unique('t', 'id')")
-            wait_for(lambda: value(writer, "SELECT pg_blocking_pids(%s)", pid), "the check to wait")
+            wait_for(lambda: is_blocked_by(writer, db), "the check to wait")
         with pytest.raises(errors.UniqueViolation):
             check.result()
 
@@ -82,8 +79,10 @@ def test_no_rows_arrive_under_a_damaged_guard(db):
     assert states(db) == ["whole"]
 
 
-@pytest.mark.parametrize("change", ["DROP CONSTRAINT {}", "RENAME CONSTRAINT {} TO other"])
-def test_registry_keeps_the_constraint_that_it_is_found_by(db, change):
+@pytest.mark.parametrize(
+    "change", ["DROP CONSTRAINT {}", "RENAME CONSTRAINT {} TO other", "ADD PRIMARY KEY (id)"]
+)
+def test_registry_keeps_its_constraints(db, change):
     create_guarded(db)
     with pytest.raises(errors.FeatureNotSupported):
         db.execute("ALTER TABLE t_id_registry " + change.format("t_id_global_unique"))
@@ -102,6 +101,7 @@ def test_registry_has_row_security_as_long_as_its_table(db):
     [
         ("'t_id'", errors.FeatureNotSupported),
         ("'t3_id_idx'", (errors.FeatureNotSupported, errors.DependentObjectsStillExist)),
+        ("'t', 'id'", errors.UniqueViolation),
         ("'t3', 'id'", errors.UniqueViolation),
     ],
 )
@@ -173,8 +173,8 @@ def test_no_writes_while_a_restore_has_dropped_a_trigger(db, trigger, ending):
         "WHERE tgname = %s AND tgparentid = 0",
         [trigger],
     ).fetchone()
-    db.execute("SET check_function_bodies = off; SET row_security = off")
-    db.execute(f"DROP TRIGGER {trigger} ON {table}; RESET ALL")
+    db.execute("SET check_function_bodies = off; SELECT set_config('search_path', '', false)")
+    db.execute(f"DROP TRIGGER {trigger} ON public.{table}; RESET ALL")
     for write in ("INSERT INTO t2 VALUES (2, 1)", "UPDATE t SET id = 1"):
         with pytest.raises(errors.CheckViolation, match="is_not_whole"):
             db.execute(write)

@@ -75,7 +75,8 @@ def test_dump_of_a_restored_database_is_the_same(server, source, target):
     assert schema(target) == schema(source)
 
 
-@pytest.mark.parametrize("option", ["--jobs=4", "--single-transaction"])
+# With --enable-row-security, a restore lacks one of the settings that it otherwise begins with.
+@pytest.mark.parametrize("option", ["--jobs=4", "--single-transaction", "--enable-row-security"])
 def test_archive_and_then_over_itself(server, source, target, tmp_path, option):
     dump(server, source, "-Fd", "-f", tmp_path / "dump")
     for clean in ([], ["--clean"], ["--clean", "--if-exists"]):
@@ -189,11 +190,12 @@ def test_parallel_restore(server, source, target, tmp_path, options):
     check_promises(target)
 
 
-def shuffled_contents(server, archive, seed):
+def parallel_order(server, archive, choose):
     """The archive's list of contents, in an order that a parallel restore could take.
 
     Entries after the tables come in any order that their dependencies allow. An entry that depends
-    on a table waits for that table's rows, and a partitioned table has none.
+    on a table waits for that table's rows, and a partitioned table has none. choose() is given the
+    descriptions of the entries that may come next, and returns one.
     """
     listing = server.run("pg_restore", "--list", "--verbose", archive)
     late = server.run("pg_restore", "--list", "--section=data", "--section=post-data", archive)
@@ -207,24 +209,32 @@ def shuffled_contents(server, archive, seed):
         if f"\n{number};" in late
     }
     order = [number for number, *_ in entries if number not in waiting]
-    rng = random.Random(seed)
+    described = {number: text for number, _, text, _ in entries}
     while waiting:
-        ready = [number for number, needs in waiting.items() if not needs & waiting.keys()]
-        # Rows tend to come late, which is the hard case.
-        weights = [1 if number in rows.values() else 4 for number in ready]
-        order += rng.choices(ready, weights)
+        ready = {described[n]: n for n, needs in waiting.items() if not needs & waiting.keys()}
+        order.append(ready[choose(list(ready))])
         del waiting[order[-1]]
     return "".join(f"{number};\n" for number in order)
 
 
-def restore_shuffled(server, conn, tmp_path, seed):
+def restore_in_order(server, conn, tmp_path, choose, *options):
     archive, contents = tmp_path / "dump", tmp_path / "contents"
-    dump(server, conn, "-Fc", *(["--inserts"] if seed % 2 else []), "-f", archive)
-    contents.write_text(shuffled_contents(server, archive, seed))
+    dump(server, conn, "-Fc", *options, "-f", archive)
+    contents.write_text(parallel_order(server, archive, choose))
     with database(server) as target:
         restore(server, target, "--use-list", contents, archive)
         check_promises(target)
         check_drop(target)
+
+
+def restore_shuffled(server, conn, tmp_path, seed):
+    rng = random.Random(seed)
+
+    def choose(ready):
+        # Rows tend to come late, which is the hard case.
+        return rng.choices(ready, [1 if "TABLE DATA" in entry else 4 for entry in ready])[0]
+
+    restore_in_order(server, conn, tmp_path, choose, *(["--inserts"] if seed % 2 else []))
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -232,21 +242,40 @@ def test_any_order_that_a_parallel_restore_may_take(server, source, tmp_path, se
     restore_shuffled(server, source, tmp_path, seed)
 
 
+def test_inserts_that_arrive_when_only_the_before_trigger_has(server, source, tmp_path):
+    """That trigger gives the numbers, but it is an AFTER trigger that names their column."""
+    last = ["TRIGGER public orders ~", r"TABLE DATA public orders_\d", "TRIGGER public orders [^~]"]
+    arrived = []
+
+    def turn(entry):
+        return next((n for n, pattern in enumerate(last) if re.match(pattern, entry)), -1)
+
+    def choose(ready):
+        arrived.append(min(ready, key=turn))
+        return arrived[-1]
+
+    restore_in_order(server, source, tmp_path, choose, "--inserts")
+    turns = [turn(entry) for entry in arrived if turn(entry) >= 0]
+    assert turns == sorted(turns)
+    assert set(turns) == {0, 1, 2}
+
+
 def test_no_trace_of_a_deleted_value(server, target):
-    target.execute(SCHEMA + ROWS)
+    """Neither of a key, nor of the partition key beside it."""
     target.execute(
-        """SELECT uuidx_add_global_unique('customers', 'email');
-        CREATE TABLE customers_asia PARTITION OF customers FOR VALUES IN ('asia');
-        INSERT INTO customers VALUES (uuid_v7(), 'eu', 'deleted@example.com'),
-            (uuid_v7(), 'asia', 'dropped@example.com');
-        DELETE FROM customers WHERE email = 'deleted@example.com';
-        DROP TABLE customers_asia"""
+        """CREATE TABLE users (email text, phone numeric, home text) PARTITION BY LIST (home);
+        CREATE TABLE users_1 PARTITION OF users FOR VALUES IN ('kept');
+        CREATE TABLE users_2 PARTITION OF users DEFAULT;
+        SELECT uuidx_add_global_unique('users', 'email'), uuidx_add_global_unique('users', 'phone');
+        INSERT INTO users VALUES ('deleted@example.com', 555010055501, 'kept'),
+            ('dropped@example.com', 555019955501, 'arlington');
+        DELETE FROM users_1;
+        DROP TABLE users_2"""
     )
+    assert value(target, "SELECT count(*) FROM users_email_registry") == 2
     script = dump(server, target)
-    assert "99@example.com" in script
-    for address in ("deleted@", "dropped@"):
-        assert address not in script
-        assert address.encode().hex() not in script
+    traces = ["example.com", "555010055501", "555019955501", "arlington"]
+    assert [trace for trace in traces if trace in script or trace.encode().hex() in script] == []
 
 
 def test_pg_upgrade(new_server, tmp_path):

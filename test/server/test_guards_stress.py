@@ -2,33 +2,21 @@
 
 import itertools
 import random
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
-from threading import Event
+from contextlib import suppress
 
 import pytest
 from psycopg import errors
 
-from guards import verify
+from guards import GUARD, create_table, verify
 from pgserver import column, value, wait_for
+from races import is_blocked_by, run_beside_writers, run_together
 from yugabyte import mimic_yugabyte
 
-ROUNDS = 250
 LEVELS = ["READ COMMITTED"] * 4 + ["REPEATABLE READ", "SERIALIZABLE"]
 CONTENTION = (errors.SerializationFailure, errors.DeadlockDetected)
-
-
-def run_together(server, db, seed, *workers):
-    """Calls each worker(conn, rng) ROUNDS times on a connection of its own. Counts the results."""
-
-    def loop(number):
-        rng = random.Random(f"{seed} {number}")
-        with server.connect(db.info.dbname, options="-c deadlock_timeout=20ms") as conn:
-            return Counter(workers[number](conn, rng) for _ in range(ROUNDS))
-
-    with ThreadPoolExecutor(len(workers)) as pool:
-        return sum(pool.map(loop, range(len(workers))), Counter())
+# For workers that are meant to deadlock now and then.
+IMPATIENT = "-c deadlock_timeout=20ms"
 
 
 def transaction(statement, *expected):
@@ -107,9 +95,7 @@ def look(conn, rng):
     ],
 )
 def test_global_unique(server, db, key, index, through_sql):
-    db.execute("CREATE TABLE t (id int, part int) PARTITION BY LIST (part)")
-    for part in range(4):
-        db.execute(f"CREATE TABLE t{part} PARTITION OF t FOR VALUES IN ({part})")
+    create_table(db, parts=range(4))
     if index:
         db.execute(f"CREATE INDEX t_key ON t ({'id' if key == 'int' else SHARED_HASH})")
     target = "'t_key'" if index else "'t', 'id'"
@@ -131,7 +117,7 @@ def test_global_unique(server, db, key, index, through_sql):
     # The five claims of the shared hashes are nearly always in use, which leaves nothing to purge.
     unseen = {"committed", errors.UniqueViolation, "altered", *(["purged"] if key == "int" else [])}
     for seed in range(1, 6):
-        seen = run_together(server, db, seed, *workers)
+        seen = run_together(server, db, seed, *workers, options=IMPATIENT)
         assert column(db, DUPLICATES) == []
         assert verify_key(db)[1] == seen["repaired"] == 0
         unseen -= set(seen)
@@ -142,12 +128,8 @@ def test_global_unique(server, db, key, index, through_sql):
 
 def test_no_legal_statement_is_refused(server, db):
     """Writers move, delete and bring back their own rows beside a purge. Any error is a fault."""
-    db.execute(
-        """CREATE TABLE t (id int, part int) PARTITION BY LIST (part);
-        CREATE TABLE t0 PARTITION OF t FOR VALUES IN (0);
-        CREATE TABLE t1 PARTITION OF t DEFAULT;
-        SELECT uuidx_add_global_unique('t', 'id')"""
-    )
+    create_table(db)
+    db.execute(GUARD)
 
     def owner_of(first):
         def work(conn, rng):
@@ -163,7 +145,10 @@ def test_no_legal_statement_is_refused(server, db):
         return work
 
     def strict_purge(conn, rng):
-        assert verify(conn, "t")[1] == 0
+        with conn.transaction():
+            assert verify(conn, "t")[1] == 0
+            # The writers have no id in common, so only a purged claim can make one of them wait.
+            conn.execute("SELECT pg_sleep(0.001)")
 
     run_together(server, db, 5, owner_of(0), owner_of(10), strict_purge)
     assert column(db, DUPLICATES) == []
@@ -171,11 +156,8 @@ def test_no_legal_statement_is_refused(server, db):
 
 def test_writers_racing_for_new_ids(server, db):
     """Two that probe the registry at once both find the ids free, and only one may get them."""
-    db.execute(
-        """CREATE TABLE t (id int, part int) PARTITION BY LIST (part);
-        CREATE TABLE t0 PARTITION OF t DEFAULT;
-        SELECT uuidx_add_global_unique('t', 'id')"""
-    )
+    create_table(db)
+    db.execute(GUARD)
 
     def racer(conn, rng):
         try:
@@ -187,63 +169,61 @@ def test_writers_racing_for_new_ids(server, db):
             return "lost"
         return "won"
 
-    seen = run_together(server, db, 3, racer, racer, racer)
+    seen = run_together(server, db, 3, racer, racer, racer, options=IMPATIENT)
     assert column(db, DUPLICATES) == []
     assert verify(db, "t") == (100 * seen["won"], 0, 0)
     assert seen["lost"] > 0
 
 
-SHOP = """
-CREATE TABLE t (id int, part int, hits int DEFAULT 1, PRIMARY KEY (id, part))
-    PARTITION BY LIST (part);
-CREATE TABLE t0 PARTITION OF t FOR VALUES IN (0);
-CREATE TABLE t1 PARTITION OF t FOR VALUES IN (1);
-CREATE TABLE t2 PARTITION OF t FOR VALUES IN (2);
-"""
-GUARD = "SELECT uuidx_add_global_unique('t', 'id')"
+@pytest.mark.parametrize("through_sql", [False, True])
+def test_sixteen_clients_delete_and_insert_one_id(server, db, through_sql):
+    """Each commits ten times, and none is deadlocked. As under UNIQUE, a try can fail with 23505.
 
-
-def test_deleting_and_inserting_one_id_does_not_deadlock(server, db):
-    db.execute(SHOP + GUARD)
+    global_unique_writers.spec has the case in which the partitions have unique indexes.
+    """
+    create_table(db)
+    db.execute(f"CREATE INDEX ON t (id); {GUARD}")
+    if through_sql:
+        mimic_yugabyte(server, db.info.dbname)
 
     def replace(conn, rng):
-        # A deadlock would still be an error, but the guard must have the time to see it coming.
-        conn.execute("SET deadlock_timeout = '5s'")
-        try:
-            conn.execute(
-                f"DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (1, {rng.randrange(3)})"
-            )
-        except errors.UniqueViolation:
-            return "lost"
-        return "won"
+        for _ in range(1000):
+            with suppress(errors.UniqueViolation):
+                part = rng.randrange(3)
+                conn.execute(f"DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (1, {part})")
+                return
+        pytest.fail("a client makes no progress")
 
-    seen = run_together(server, db, 6, *[replace] * 8)
-    assert seen["won"] > ROUNDS / 2
-    assert seen["lost"] > 0
+    run_together(server, db, 6, *[replace] * 16, rounds=10)
     assert value(db, "SELECT count(*) FROM t") == 1
 
 
-def test_retried_inserts_are_stored_once(server, db):
-    db.execute(SHOP + GUARD)
+KEYED = "id int, part int, hits int DEFAULT 1, PRIMARY KEY (id, part)"
 
-    def sender(number):
+
+def test_retried_inserts_are_stored_once(server, db):
+    create_table(db, KEYED)
+    db.execute(GUARD)
+
+    def sender():
         ids = itertools.count()
 
         def send(conn, rng):
             key = next(ids)
             sql = "INSERT INTO t SELECT %s, %s WHERE uuidx_claim(NULL::t, 'id', %s)"
-            return number if conn.execute(sql, (key, rng.randrange(3), key)).rowcount else "skipped"
+            with conn.transaction():
+                return conn.execute(sql, (key, rng.randrange(3), key)).rowcount
 
         return send
 
-    seen = run_together(server, db, 7, *map(sender, range(16)))
-    assert seen.pop("skipped") == 15 * ROUNDS
-    assert len(seen) > 1
-    assert column(db, "SELECT id FROM t ORDER BY 1") == list(range(ROUNDS))
+    stored = run_together(server, db, 7, *[sender() for _ in range(16)], rounds=100)[1]
+    assert stored >= 100
+    assert column(db, "SELECT id FROM t ORDER BY 1") == list(range(stored))
 
 
 def test_upserts_lose_no_update(server, db):
-    db.execute(SHOP + GUARD)
+    create_table(db, KEYED)
+    db.execute(GUARD)
 
     def upsert(conn, rng):
         key, part = rng.randrange(10), rng.randrange(3)
@@ -253,82 +233,93 @@ def test_upserts_lose_no_update(server, db):
             else:
                 conn.execute("UPDATE t SET part = %s, hits = hits + 1 WHERE id = %s", (part, key))
 
-    run_together(server, db, 8, *[upsert] * 4)
-    assert db.execute("SELECT count(*), sum(hits) FROM t").fetchone() == (10, 4 * ROUNDS)
+    upserts = run_together(server, db, 8, *[upsert] * 4).total()
+    assert db.execute("SELECT count(*), sum(hits) FROM t").fetchone() == (10, upserts)
 
 
-@contextmanager
-def writers(server, db, rows):
-    """Runs writers of legal statements, each on ids of its own. Yields a count of their commits."""
-    commits, stop = [0], Event()
-
-    def loop(number):
-        rng = random.Random(number)
-        with server.connect(db.info.dbname) as conn:
-            for new in itertools.count(rows + number + 2, 2):
-                if stop.is_set():
-                    return
-                old, part = rng.randrange(number, rows, 2), rng.randrange(3)
-                conn.execute(
-                    rng.choice(
-                        [
-                            f"INSERT INTO t VALUES ({new}, {part})",
-                            f"UPDATE t SET part = {part}, hits = hits + 1 WHERE id = {old}",
-                            f"DELETE FROM t WHERE id = {old}; INSERT INTO t VALUES ({old}, {part})",
-                        ]
-                    )
-                )
-                commits[0] += 1
-
-    with ThreadPoolExecutor(2) as pool:
-        running = [pool.submit(loop, number) for number in range(2)]
-        try:
-            wait_for(lambda: commits[0], "the writers")
-            yield lambda: commits[0]
-        finally:
-            stop.set()
-        for writer in running:
-            writer.result()
-
-
-def fill(db, rows):
+def create_filled(db, rows):
+    create_table(db, KEYED)
     db.execute(f"INSERT INTO t SELECT g, g % 3 FROM generate_series(0, {rows - 1}) AS g")
 
 
-def test_reindexing_concurrently_beside_writers(server, db):
-    db.execute(SHOP + GUARD)
-    fill(db, 1000)
-    with writers(server, db, 1000) as commits:
-        before = commits()
-        for _ in range(10):
-            db.execute("REINDEX SCHEMA CONCURRENTLY public")
-        assert commits() > before + 10
-    assert verify(db, "t")[1] == 0
+def legal_writes(rows, n):
+    """Statements on a table from create_filled(). Those for odd and even n have no id in common."""
+    rng = random.Random(n)
+    old, part = rng.randrange(n % 2, rows, 2), rng.randrange(3)
+    return [
+        f"INSERT INTO t VALUES ({rows + n}, {part})",
+        f"UPDATE t SET part = (part + 1) % 3 WHERE id = {old}",
+        f"DELETE FROM t WHERE id = {old}; INSERT INTO t VALUES ({old}, {part})",
+    ]
+
+
+def test_writes_in_each_phase_of_reindexing_the_registry(server, db):
+    """Two writers take turns to hold REINDEX up, so each transaction spans a change of phase."""
+    create_filled(db, 100)
+    db.execute(GUARD)
+    numbers, phases = itertools.count(), []
+
+    def write(conn, parity):
+        n = 2 * next(numbers) + parity
+        for statement in legal_writes(100, n):
+            conn.execute(statement)
+        with pytest.raises(errors.UniqueViolation), conn.transaction():
+            conn.execute("INSERT INTO t SELECT id, (part + 1) %% 3 FROM t WHERE id = %s", [100 + n])
+
+    def begin(parity):
+        writers[parity].execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+        write(writers[parity], parity)
+
+    def is_held_up_by(writer):
+        wait_for(lambda: reindex.done() or is_blocked_by(writer, reindexer), "REINDEX to wait")
+        return not reindex.done()
+
+    with (
+        ThreadPoolExecutor(1) as pool,
+        server.connect(db.info.dbname) as reindexer,
+        server.connect(db.info.dbname) as even,
+        server.connect(db.info.dbname) as odd,
+    ):
+        writers, turn = (even, odd), 0
+        begin(turn)
+        reindex = pool.submit(reindexer.execute, "REINDEX TABLE CONCURRENTLY t_id_registry")
+        while is_held_up_by(writers[turn]):
+            progress = "SELECT phase FROM pg_stat_progress_create_index WHERE pid = %s"
+            phases.append(value(db, progress, reindexer.info.backend_pid))
+            write(writers[turn], turn)
+            begin(1 - turn)
+            writers[turn].execute("COMMIT")
+            turn = 1 - turn
+        write(writers[turn], turn)
+        writers[turn].execute("COMMIT")
+        reindex.result()
+    # Before the build, the validation, the swap, marking the old index dead, and dropping it.
+    assert len(set(phases)) == 5, phases
+    assert verify(db, "t") == (100 + next(numbers), 0, 0)
+
+
+ADD_CONCURRENTLY = "CALL uuidx_add_global_unique_concurrently('t', 'id')"
 
 
 def test_adding_concurrently_beside_writers(server, db):
-    db.execute(SHOP)
-    fill(db, 100_000)
-    progress = """SELECT max(partitions_total) FROM pg_stat_progress_create_index
-        WHERE relid = 't'::regclass"""
-    with (
-        writers(server, db, 100_000) as commits,
-        server.connect(db.info.dbname) as adder,
-        ThreadPoolExecutor(1) as pool,
-    ):
-        adding = pool.submit(adder.execute, "CALL uuidx_add_global_unique_concurrently('t', 'id')")
-        wait_for(lambda: adding.done() or value(db, progress) == 3, "a report of progress")
-        assert not adding.done()
-        before = commits()
-        adding.result()
-        assert commits() > before + 10
+    create_filled(db, 100_000)
+
+    def add():
+        if value(db, "SELECT count(*) FROM uuidx_internal.guards"):
+            db.execute("SELECT uuidx_drop_global_unique('t', 'id')")
+        db.execute(ADD_CONCURRENTLY)
+
+    def write(conn, n):
+        conn.execute(legal_writes(100_000, n)[n % 3])
+
+    is_underway = """SELECT count(*) FROM pg_stat_progress_create_index
+        WHERE relid = 't'::regclass AND partitions_total = 3"""
+    run_beside_writers(server, db, add, write, is_underway)
     assert verify(db, "t")[:2] == (value(db, "SELECT count(*) FROM t"), 0)
 
 
 def test_adding_concurrently_lets_writers_past_a_long_transaction_and_can_be_cancelled(server, db):
-    db.execute(SHOP)
-    fill(db, 10)
-    add = "CALL uuidx_add_global_unique_concurrently('t', 'id')"
+    create_filled(db, 10)
     with (
         server.connect(db.info.dbname) as slow,
         server.connect(db.info.dbname) as adder,
@@ -336,15 +327,14 @@ def test_adding_concurrently_lets_writers_past_a_long_transaction_and_can_be_can
     ):
         with slow.transaction():
             slow.execute("INSERT INTO t VALUES (100, 0)")
-            adding = pool.submit(adder.execute, add)
-            waiting = "SELECT count(*) FROM pg_locks WHERE pid = %s AND NOT granted"
-            wait_for(lambda: value(db, waiting, adder.info.backend_pid), "the call to wait")
+            adding = pool.submit(adder.execute, ADD_CONCURRENTLY)
+            wait_for(lambda: is_blocked_by(slow, adder), "the call to wait")
             db.execute("SET statement_timeout = '10s'; INSERT INTO t VALUES (101, 0)")
             adder.cancel()
             with pytest.raises(errors.QueryCanceled):
                 adding.result()
         assert column(db, "SELECT state FROM uuidx_internal.guards") == []
-        adder.execute(add)
+        adder.execute(ADD_CONCURRENTLY)
     assert verify(db, "t") == (12, 0, 0)
 
 
@@ -362,8 +352,10 @@ def test_gapless(server, db):
         rows = ", ".join(f"({ref}, {series})" for ref in refs)
         return f"INSERT INTO t VALUES {rows} ON CONFLICT DO NOTHING"
 
-    seen = run_together(server, db, 4, *[transaction(insert, errors.CheckViolation)] * 3)
-    assert seen["committed"] > ROUNDS
+    writer = transaction(insert, errors.CheckViolation)
+    seen = run_together(server, db, 4, writer, writer, writer, options=IMPATIENT)
+    assert seen["committed"] > 0
+    assert seen[errors.CheckViolation] > 0
     for series in range(4):
         db.execute("INSERT INTO t VALUES (NULL, %s)", (series,))
         given = column(db, "SELECT number FROM t WHERE series = %s ORDER BY 1", series)

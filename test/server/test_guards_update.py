@@ -24,6 +24,10 @@ from shop import (
 # A key of variable length, which a registry of 0.1.0 holds as it is.
 TEXT_GUARD = "SELECT uuidx_add_global_unique('customers', 'email');"
 
+SPY = """CREATE FUNCTION spy() RETURNS trigger LANGUAGE plpgsql
+    AS $$BEGIN RAISE 'ran as %', current_user; END$$;
+CREATE TRIGGER spy BEFORE TRUNCATE ON customers_id_registry EXECUTE FUNCTION spy()"""
+
 DUMPS = {
     "plain": [],
     "inserts": ["--inserts"],
@@ -44,6 +48,8 @@ class Installed:
         }
         self.archive = directory / "archive"
         server.run("pg_dump", "-Fc", "-f", self.archive, self.template)
+        with database(server, SPY, template=self.template) as conn:
+            self.spied = conn.info.dbname
         with database(server, template=self.template) as conn:
             self.old_session = server.connect(conn.info.dbname, OWNER)
         check_promises(self.old_session, OLD_PROMISES)
@@ -147,3 +153,12 @@ def test_session_with_the_old_library_after_the_update(installed):
         installed.old_session.execute("INSERT INTO customers VALUES (uuid_v7(), 'eu', 'old@x')")
     Prober(conn).refuses_copy_of_each("customers", "uuid_v7(), 'us', r.email")
     check_whole(conn)
+
+
+def test_update_runs_no_trigger_of_the_owners(installed):
+    """The update script runs as a superuser, and empties each registry."""
+    with installed.server.connect(installed.spied, OWNER) as conn:
+        with pytest.raises(errors.ObjectNotInPrerequisiteState, match="did not make"):
+            conn.execute("ALTER EXTENSION uuidx UPDATE")
+        conn.execute("DROP TRIGGER spy ON customers_id_registry; ALTER EXTENSION uuidx UPDATE")
+        check_whole(conn)
