@@ -234,10 +234,9 @@ void claim_leaves(const Guard &guard, List *leaves) {
 }
 
 // Rows and claims are read under one snapshot. A writer that has added a row since then has also
-// replaced its claim, so that the replacing and removing here fail, as they should. The SQL path
-// may not notice that, so there the registry is closed to writers.
+// replaced its claim, so that the replacing and removing here fail, as they should.
 Tally verify_registry(const Guard &guard) {
-    LockRelationOid(guard.ledger, uses_sql() ? ShareRowExclusiveLock : RowExclusiveLock);
+    LockRelationOid(guard.ledger, RowExclusiveLock);
     Tally tally{};
     with_sorted_rows(guard, leaves_of(guard.table), [&](SortedRows &rows, Snapshot snapshot) {
         const Ledger registry{guard};
@@ -267,6 +266,10 @@ Tally verify_registry(const Guard &guard) {
         tally.rows = rows.count;
         tally.repaired = claims.written;
     });
+    // The SQL path overlooks a write that left a claim as it was, and YugabyteDB's table locks do
+    // not keep writers out. We now hold each claim that we changed, so a second look is final.
+    if (uses_sql())
+        claim_leaves(guard, leaves_of(guard.table));
     return tally;
 }
 
