@@ -1,5 +1,5 @@
-// Finding a function's description. Functions are told by their code, as their OIDs differ between
-// databases and their names can be changed.
+// Finding a function's description. A function is recognized by the address of its C code, because
+// its OID differs between databases and its name can be changed.
 #include "pg/planner/description.hpp"
 
 #include "pg/compat.hpp"

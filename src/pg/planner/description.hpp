@@ -9,13 +9,17 @@
 
 #include "core/id_time.hpp"
 
+// Declares a function that another file defines with SQL_FUNCTION.
+using SqlFunction = Datum(FunctionCallInfo);
+
 namespace uuidx::planner {
 
 // Which values of an id's type have a time.
 enum class Timed { all, version_7, not_negative };
 
-// A function that gives an id's time, which never falls as the id rises. With a side, it is instead
-// the function of an operator, and tells if the id's time is on that side of its second argument.
+// A function that gives an id's time, which never falls as the id rises. If `side` is set, it is
+// instead the function of a time operator such as "id >= t", and returns whether the id's time is
+// on that side of t.
 struct TimeFunction {
     PGFunction function;
     // bound(time, side, the function's other arguments) is bound() of core/id_time.hpp.
@@ -34,7 +38,7 @@ struct Reversible {
 };
 
 extern const std::span<const TimeFunction> time_functions;     // time_queries/descriptions.cpp
-extern const std::span<const Reversible> reversible_functions; // public_ids/lookups.cpp
+extern const std::span<const Reversible> reversible_functions; // public_ids/descriptions.cpp
 
 // Null if the function has no such description.
 const TimeFunction *as_time_function(Oid function);

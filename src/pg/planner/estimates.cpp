@@ -1,10 +1,12 @@
 // Row estimates for the conditions that time_filters.cpp makes.
 //
 // PostgreSQL cannot tell how far apart two ids are, so it puts each bound in the middle of its
-// histogram bin, and takes an hour of a year's rows for none or for a hundredth. A bound must use
-// the type's own operator to reach the index, and so also that operator's estimator. But the
-// estimator asks a hook for the column's statistics. We answer with a summary of the real ones that
-// is exact at that one bound: two values, one on each side of it, and the share of rows on each.
+// histogram bin. It then estimates an hour of a year's rows either as no rows or as a hundredth of
+// them. We cannot supply an estimator, because a bound must use the type's own operator to reach
+// the index. But that operator's estimator asks a hook for the column's statistics. We answer with
+// a summary of the real ones that is exact at that one bound: two values, one on each side of it,
+// and the share of rows on each.
+//
 // Pairing a lower with an upper bound, and bounds that are not known yet, are left to PostgreSQL,
 // as for a timestamp. So are snowflakes, which are numbers.
 //
@@ -27,25 +29,25 @@ namespace uuidx::planner {
 namespace {
 
 // A clause among a table's filters, and the clauses that must hold with it, itself among them.
-struct Place {
+struct FoundClause {
     Expr *clause;
     List *conjunction;
 };
 
 // Finds the first clause that passes the test, within ORs too.
 template <typename Test>
-std::optional<Place> find_clause(List *clauses, Test test) {
+std::optional<FoundClause> find_clause(List *clauses, Test test) {
     check_stack_depth();
     for (const ListCell &cell : cells(clauses)) {
         Expr *clause = clause_in(cell);
         if (test(clause))
-            return Place{clause, clauses};
+            return FoundClause{clause, clauses};
         if (!is_orclause(clause))
             continue;
         for (const ListCell &arm : cells(castNode(BoolExpr, clause)->args))
-            if (const auto place = find_clause(make_ands_implicit(clause_in(arm)), test)) {
+            if (const auto found = find_clause(make_ands_implicit(clause_in(arm)), test)) {
                 List *others = list_delete_ptr(list_copy(clauses), lfirst(&cell));
-                return Place{place->clause, list_concat(others, place->conjunction)};
+                return FoundClause{found->clause, list_concat(others, found->conjunction)};
             }
     }
     return std::nullopt;
@@ -101,8 +103,9 @@ void with_statistics(PlannerInfo *root, const Var *id, Use use) {
     ReleaseVariableStats(real);
 }
 
-// The planner estimates each filter once, when it works out the table's size. Later calls of the
-// hook come from the cost functions of indexes, which may leave the hook's argument uninitialized.
+// Whether the planner is working out the table's size, which is when it estimates each filter.
+// Later calls of the hook come from the cost functions of indexes, which may leave the hook's
+// VariableStatData uninitialized.
 bool is_being_sized(const PlannerInfo *root, const RangeTblEntry *table) {
     for (int i = 1; i < root->simple_rel_array_size; i++)
         if (root->simple_rte_array[i] == table)
@@ -110,36 +113,8 @@ bool is_being_sized(const PlannerInfo *root, const RangeTblEntry *table) {
     return false;
 }
 
-// Also takes on a bound that the user wrote, if it is paired with a time's: the two estimates are
-// subtracted, and must be equally fine.
-bool summarize_for_bound(PlannerInfo *root, VariableStatData *variable) {
-    if (variable->rel->rtekind != RTE_RELATION ||
-        (variable->vartype != UUIDOID && variable->vartype < FirstNormalObjectId))
-        return false;
-    const auto *id = reinterpret_cast<const Var *>(variable->var);
-    const auto place = find_clause(variable->rel->baserestrictinfo,
-                                   [id](Expr *clause) { return compared_column(clause) == id; });
-    if (!place ||
-        !find_clause(place->conjunction, [id](Expr *clause) { return is_time_bound(clause, id); }))
-        return false;
-
-    if (get_typbyval(id->vartype))
-        return false; // a domain of snowflakes
-    with_statistics(root, id, [&](IdColumn &column) {
-        const auto range = column.range_of(place->clause);
-        if (!range || !column.can_interpolate(*range))
-            return;
-        const double below = column.share({.high = range->low ? range->low - 1 : range->high}).all;
-        variable->statsTuple =
-            two_valued_statistics(getBaseType(id->vartype), column.nulls(), below);
-        variable->freefunc = heap_freetuple;
-        variable->acl_ok = false; // the comparisons of ids are leakproof, and nothing else may look
-    });
-    return HeapTupleIsValid(variable->statsTuple);
-}
-
-// The rows that the bounds among these clauses let through. Of their ORs, the first to narrow the
-// range counts, with its arms taken not to overlap.
+// The rows that the bounds among these clauses let through. Of the ORs among the clauses, only the
+// first that narrows the range counts, and its arms are assumed not to overlap.
 Share share_within(IdColumn &column, const List *clauses, Range range) {
     check_stack_depth();
     for (const ListCell &cell : cells(clauses))
@@ -190,31 +165,49 @@ Selectivity estimate_time_test(const SupportRequestSelectivity *request) {
         return 1;
 
     List *filters = filters_on(request->root, id);
-    const auto place = find_clause(filters, [request](Expr *clause) {
+    const auto found = find_clause(filters, [request](Expr *clause) {
         return is_funcclause(clause) && castNode(FuncExpr, clause)->args == request->args;
     });
-    if (!place)
+    if (!found)
         return share_of_version_7(request->root, id, filters);
 
     // A policy and a query may both have the test. It filters only once.
-    for (const ListCell &cell : cells(place->conjunction)) {
-        if (clause_in(cell) == place->clause)
+    for (const ListCell &cell : cells(found->conjunction)) {
+        if (clause_in(cell) == found->clause)
             break;
-        if (equal(clause_in(cell), place->clause))
+        if (equal(clause_in(cell), found->clause))
             return 1;
     }
-    return share_of_version_7(request->root, id, place->conjunction);
+    return share_of_version_7(request->root, id, found->conjunction);
 }
 
-void hook_estimates() {
-    static get_relation_stats_hook_type next;
-    next = get_relation_stats_hook;
-    get_relation_stats_hook = [](PlannerInfo *root, RangeTblEntry *table, AttrNumber column,
-                                 VariableStatData *variable) {
-        return (is_pass_wanted() && is_being_sized(root, table) &&
-                summarize_for_bound(root, variable)) ||
-               (next && next(root, table, column, variable));
-    };
+// Also takes on a bound that the user wrote, if it is paired with a time bound: the planner
+// subtracts the two estimates, so they must be equally fine.
+bool summarize_for_bound(PlannerInfo *root, const RangeTblEntry *table,
+                         VariableStatData *variable) {
+    if (!is_being_sized(root, table) || variable->rel->rtekind != RTE_RELATION ||
+        (variable->vartype != UUIDOID && variable->vartype < FirstNormalObjectId))
+        return false;
+    const auto *id = reinterpret_cast<const Var *>(variable->var);
+    const auto found = find_clause(variable->rel->baserestrictinfo,
+                                   [id](Expr *clause) { return compared_column(clause) == id; });
+    if (!found ||
+        !find_clause(found->conjunction, [id](Expr *clause) { return is_time_bound(clause, id); }))
+        return false;
+
+    if (get_typbyval(id->vartype))
+        return false; // a domain of snowflakes
+    with_statistics(root, id, [&](IdColumn &column) {
+        const auto range = column.range_of(found->clause);
+        if (!range || !column.can_interpolate(*range))
+            return;
+        const double below = column.share({.high = range->low ? range->low - 1 : range->high}).all;
+        variable->statsTuple =
+            two_valued_statistics(getBaseType(id->vartype), column.nulls(), below);
+        variable->freefunc = heap_freetuple;
+        variable->acl_ok = false; // the comparisons of ids are leakproof, and nothing else may look
+    });
+    return HeapTupleIsValid(variable->statsTuple);
 }
 
 Selectivity share_of_version_7(PlannerInfo *root, const Var *id) {

@@ -200,12 +200,12 @@ bool is_key_expression(PlannerInfo *root, Var *column, Expr *expression) {
             return list_member(expressions, without_relabeling(expression));
         });
     };
-    // A table with the column as a key has a use for the column, so its children need no look.
+    // If the column itself is a key of the parent, a condition on it is of use whatever the
+    // children have. That spares us opening them all.
     if (!table->inh || is_key_column(root, &column->xpr))
         return is_key_of(table->relid);
-    const std::span tree = cells(find_all_inheritors(table->relid, AccessShareLock, nullptr));
-    return std::any_of(tree.begin(), tree.end(),
-                       [&](const ListCell &cell) { return is_key_of(lfirst_oid(&cell)); });
+    return any_cell(find_all_inheritors(table->relid, AccessShareLock, nullptr),
+                    [&](const ListCell &cell) { return is_key_of(lfirst_oid(&cell)); });
 }
 
 } // namespace uuidx::planner

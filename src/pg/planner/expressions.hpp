@@ -13,7 +13,7 @@ extern "C" {
 
 namespace uuidx::planner {
 
-// The planner wants no node in two places.
+// A deep copy. The planner changes nodes in place, so no node may be in two expressions.
 template <typename T>
 T *copy(const T *node) {
     return static_cast<T *>(copyObjectImpl(node));
@@ -33,6 +33,12 @@ inline Oid type_of(const Expr *expression) {
 
 List *list_of(std::initializer_list<void *> nodes);
 
+template <typename Test>
+bool any_cell(const List *list, Test test) {
+    const std::span all = cells(list);
+    return std::any_of(all.begin(), all.end(), test);
+}
+
 // The clause in a cell, which may hold it bare or in a RestrictInfo.
 Expr *clause_in(const ListCell &cell);
 
@@ -50,19 +56,20 @@ Expr *call(const char *name, List *arguments);
 // The default B-tree operator family of a type.
 Oid family_of(Oid type);
 
-// The id as an operand that its index can match, for a comparison with a value of that type.
+// A copy of the id in the form that its index can match when it is compared with that type: without
+// a widening cast if it is an integer, and otherwise relabeled as that type.
 Expr *operand(Expr *id, Oid type);
 
-// The B-tree operator between two such operands or values.
+// The B-tree operator between two types, and a comparison by that operator.
 Oid operator_for(Oid left, int strategy, Oid right);
 OpExpr *compare(Expr *left, int strategy, Expr *right);
 
 Expr *null_test(Expr *value, NullTestType test);
 
-// Whether a value can be the other side of an index condition on the id. It must then be the same
-// for all rows of the id's table, and it may be evaluated more or less often than the query says.
-// An uncorrelated subquery has by now become a parameter, which is evaluated once whatever it
-// holds.
+// Whether the value can be the other side of an index condition on the id. It must not depend on
+// the id's table, and neither side may be volatile or hold a subplan, because an index scan
+// evaluates them more or less often than the query says. An uncorrelated subquery passes: it has by
+// now become a parameter, which is evaluated once.
 bool can_bound(PlannerInfo *root, Expr *id, Expr *value);
 
 // The conditions in the table's valid CHECK constraints. Each is true or null for every row.
@@ -74,8 +81,8 @@ bool is_key_column(PlannerInfo *root, Expr *expression);
 // The range table entry of the column's table. Null if the column is that of a subquery, say.
 RangeTblEntry *table_of(PlannerInfo *root, const Var *column);
 
-// Whether an index or the partition key has this very expression, in the table that the column must
-// be of, or in one of its children.
+// Whether an index or the partition key has this very expression, in the column's table or in one
+// of its children. The column must be a table's.
 bool is_key_expression(PlannerInfo *root, Var *column, Expr *expression);
 
 } // namespace uuidx::planner

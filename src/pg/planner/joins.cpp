@@ -1,9 +1,9 @@
 // Estimates for an equality join on an id's time, such as "uuid_v7_time(id)::date = d.day".
 //
-// The pass keeps such a filter, and adds a lower and an upper bound on the id. The planner takes
-// each bound to let in a third of the rows, and the filter's expression to have 200 distinct
-// values. We count those values from the id's statistics, and give the bounds the share that
-// corrects both.
+// The pass keeps such a filter, and adds a lower and an upper bound on the id. The planner would
+// guess that each bound lets in a third of the rows, and that the filter's expression has 200
+// distinct values. We count those values from the id's statistics, and give the bounds the
+// selectivity that corrects both guesses.
 #include "pg/planner/pass.hpp"
 
 extern "C" {
@@ -11,12 +11,9 @@ extern "C" {
 #include "access/table.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_statistic.h"
-#include "optimizer/paths.h"
-#include "utils/fmgroids.h"
 #include "utils/index_selfuncs.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
-#include "utils/selfuncs.h"
 #include "utils/syscache.h"
 #include "utils/timestamp.h"
 }
@@ -24,13 +21,14 @@ extern "C" {
 namespace uuidx::planner {
 namespace {
 
-// Zero if the clause is no bound for an equality join.
+// The count in the mark of a time bound. Zero unless the clause is a bound for an equality join.
 int distinct_times_of(Expr *clause) {
     return is_opclause(clause) ? std::max(bound_mark - castNode(OpExpr, clause)->location, 0) : 0;
 }
 
-// Each bin of the histogram has as many distinct times as it has rows or spans steps, whichever is
-// less. Zero if no bin has a time at both ends.
+// Counts the distinct times, in steps of `step` microseconds. A bin of the histogram has one for
+// each of its rows, or for each step that it spans, whichever is fewer. Zero if no bin has a time
+// at both ends.
 double count_in_histogram(const TimeCall &time, HeapTuple statistics, double rows, int64 step) {
     AttStatsSlot ids;
     get_attstatsslot(&ids, statistics, STATISTIC_KIND_HISTOGRAM, InvalidOid, ATTSTATSSLOT_VALUES);
@@ -75,10 +73,12 @@ double distinct_values(PlannerInfo *root, Expr *expression) {
     return count;
 }
 
-// Of two equal columns, the planner lets in one row in as many as the richer has distinct values.
+// The planner gives "a = b" the selectivity 1 / max(distinct values of a, of b). Returns the factor
+// that puts our count of distinct times in place of its default.
 Selectivity correction(PlannerInfo *root, const RelOptInfo *rel, const RestrictInfo *bound) {
     const double ours = distinct_times_of(bound->clause);
-    // If both sides are times of ids, each has bounds. Only those of the richer side correct.
+    // If both sides are times of ids, each has bounds. Correct only once, on the side with more
+    // distinct times.
     for (const ListCell &cell : cells(rel->joininfo)) {
         const RestrictInfo *other = lfirst_node(RestrictInfo, &cell);
         const double theirs = distinct_times_of(other->clause);
@@ -90,27 +90,14 @@ Selectivity correction(PlannerInfo *root, const RelOptInfo *rel, const RestrictI
     return std::min(std::max<double>(values, DEFAULT_NUM_DISTINCT) / std::max(values, ours), 1.0);
 }
 
-// In a semi-join or anti-join, a share is that of the rows which have any match.
+// In a semi-join or anti-join, a selectivity is the share of the outer rows that have any match.
 bool is_in_semi_join(const PlannerInfo *root, const RestrictInfo *bound) {
-    const std::span joins = cells(root->join_info_list);
-    return std::any_of(joins.begin(), joins.end(), [bound](const ListCell &cell) {
+    return any_cell(root->join_info_list, [bound](const ListCell &cell) {
         const SpecialJoinInfo *join = lfirst_node(SpecialJoinInfo, &cell);
         return (join->jointype == JOIN_SEMI || join->jointype == JOIN_ANTI) &&
                bms_overlap(bound->clause_relids, join->syn_righthand) &&
                !bms_is_subset(bound->clause_relids, join->syn_righthand);
     });
-}
-
-// The operator's own estimator gives a constant, so the share goes into the bound's RestrictInfo.
-void estimate_bounds(PlannerInfo *root, const RelOptInfo *rel) {
-    for (const ListCell &cell : cells(rel->joininfo)) {
-        RestrictInfo *bound = lfirst_node(RestrictInfo, &cell);
-        if (!distinct_times_of(bound->clause) || !bms_overlap(rel->relids, bound->left_relids))
-            continue;
-        const bool is_lower = get_oprrest(castNode(OpExpr, bound->clause)->opno) == F_SCALARGESEL;
-        bound->norm_selec = is_lower ? correction(root, rel, bound) : 1;
-        bound->outer_selec = is_in_semi_join(root, bound) ? 1 : bound->norm_selec;
-    }
 }
 
 // Charges a scan between the two bounds for one distinct time, not for a ninth of the index.
@@ -162,16 +149,16 @@ void adjust_index_costs(const RelOptInfo *rel) {
     }
 }
 
-void hook_join_estimates() {
-    static set_rel_pathlist_hook_type next;
-    next = set_rel_pathlist_hook;
-    set_rel_pathlist_hook = [](PlannerInfo *root, RelOptInfo *rel, Index index,
-                               RangeTblEntry *entry) {
-        if (is_pass_wanted())
-            estimate_bounds(root, rel);
-        if (next)
-            next(root, rel, index, entry);
-    };
+// The operator's own estimator gives a constant, so store the selectivity in the bound's
+// RestrictInfo.
+void estimate_join_bounds(PlannerInfo *root, const RelOptInfo *rel) {
+    for (const ListCell &cell : cells(rel->joininfo)) {
+        RestrictInfo *bound = lfirst_node(RestrictInfo, &cell);
+        if (!distinct_times_of(bound->clause) || !bms_overlap(rel->relids, bound->left_relids))
+            continue;
+        bound->norm_selec = is_lower_time_bound(bound->clause) ? correction(root, rel, bound) : 1;
+        bound->outer_selec = is_in_semi_join(root, bound) ? 1 : bound->norm_selec;
+    }
 }
 
 } // namespace uuidx::planner

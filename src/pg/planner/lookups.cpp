@@ -35,8 +35,8 @@ struct ReversibleCall {
                (!OidIsValid(collation) || get_collation_isdeterministic(collation));
     }
 
-    // Without an index nothing is gained, and the inverse of a whole array would be worked out anew
-    // for each row. The partitions of a table may have indexes that it lacks.
+    // Without an index on the id nothing is gained, and the inverse of a whole array would be
+    // worked out anew for each row. A parent table counts as indexed, because its children may be.
     bool can_look_up(PlannerInfo *root, Expr *value) const {
         Var *column = as_column(id());
         const RangeTblEntry *table = table_of(root, column);
@@ -50,9 +50,9 @@ Expr *simplified(PlannerInfo *root, void *expression) {
     return as_expr(eval_const_expressions(root, as_node(expression)));
 }
 
-// f(a, key) = f(b, key), as in a join of two views, is a = b. That must not tell a role without the
-// key which ids exist. So the inverse of an empty array is asked for, which refuses such a role:
-// once now, for the sake of EXPLAIN, and once when the plan runs.
+// Turns f(a, key) = f(b, key), as in a join of two views, into a = b. That must not tell a role
+// which may not use the key which ids exist. So we also call the inverse on an empty array, which
+// raises an error for such a role: once now, for the sake of EXPLAIN, and once when the plan runs.
 void join_on_ids(PlannerInfo *root, ReversibleCall one, ReversibleCall other,
                  Conditions &conditions) {
     if (as_column(one.id())->varno > as_column(other.id())->varno)

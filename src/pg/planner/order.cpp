@@ -7,11 +7,7 @@
 // ids with a time. A scan that comes after is never started if a LIMIT is reached first.
 #include "pg/planner/pass.hpp"
 
-#ifdef UUIDX_YUGABYTE
-
-void uuidx::planner::hook_time_order() {} // its index paths are made differently
-
-#else
+#ifndef UUIDX_YUGABYTE // its index paths are made differently
 
 #include "pg/compat.hpp"
 
@@ -33,11 +29,11 @@ T *shallow_copy(const T *node) {
 }
 
 // What is known of the rows that a scan of the table returns.
-struct Knowledge {
+struct KnownOfRows {
     bool all_have_ids, all_have_times;
 };
 
-Knowledge know_rows(PlannerInfo *root, const RelOptInfo *rel, const TimeCall &time) {
+KnownOfRows what_is_known(PlannerInfo *root, const RelOptInfo *rel, const TimeCall &time) {
     Expr *has_id = null_test(time.id(), IS_NOT_NULL);
     Expr *time_is_known = null_test(&time.call->xpr, IS_NOT_NULL);
     const auto is_implied = [rel](Expr *condition) {
@@ -82,22 +78,22 @@ struct OrderedScans {
         return fixed >= column;
     }
 
-    // A scan of the rows that also meet a condition, if one is given. Null if it would be
-    // unordered.
+    // A scan of the rows that meet the condition, if one is given, as well as the table's filters.
+    // Null if the scan would be unordered.
     Path *scan(Expr *condition = nullptr, Selectivity share = 1) const {
         // The planner matches filters with an index only in create_index_paths(). Run that on a
         // stand-in for the table, which has the condition, just this index and no joins.
         RelOptInfo *table = shallow_copy(index->rel);
-        IndexOptInfo *only = shallow_copy(index);
-        only->rel = table;
-        only->amhasgetbitmap = false;
-        table->indexlist = list_of({only});
+        IndexOptInfo *only_index = shallow_copy(index);
+        only_index->rel = table;
+        only_index->amhasgetbitmap = false;
+        table->indexlist = list_of({only_index});
         table->pathlist = table->partial_pathlist = table->joininfo = NIL;
         table->has_eclass_joins = table->consider_parallel = false;
         if (condition) {
             RestrictInfo *filter = make_simple_restrictinfo(root, condition);
             filter->norm_selec = share;
-            only->indrestrictinfo = lcons(filter, list_copy(index->indrestrictinfo));
+            only_index->indrestrictinfo = lcons(filter, list_copy(index->indrestrictinfo));
             table->rows = clamp_row_est(table->rows * share);
         }
         create_index_paths(root, table);
@@ -108,7 +104,7 @@ struct OrderedScans {
         if (!keeps_order(index_clauses))
             return nullptr;
         return &create_index_path(
-                    root, condition ? only : index, index_clauses, NIL, NIL, list_of({key}),
+                    root, condition ? only_index : index, index_clauses, NIL, NIL, list_of({key}),
                     is_backward() ? BackwardScanDirection : ForwardScanDirection,
                     found && found->path.pathtype == T_IndexOnlyScan, nullptr, 1, false)
                     ->path;
@@ -116,7 +112,7 @@ struct OrderedScans {
 };
 
 // Nearly all random UUIDs sort after those with a time, so a descending scan has to pass them
-// first.
+// before it returns its first row.
 void charge_for_other_versions(PlannerInfo *root, Path *scan, const TimeCall &time) {
     if (time.function->timed == Timed::version_7 &&
         compat::is_descending(linitial_node(PathKey, scan->pathkeys)))
@@ -125,13 +121,14 @@ void charge_for_other_versions(PlannerInfo *root, Path *scan, const TimeCall &ti
 }
 
 // The scan of the ids that have a time, with those of the others before or after it.
-Path *scan_in_parts(const OrderedScans &scans, const TimeCall &time, Knowledge known) {
+Path *scan_in_parts(const OrderedScans &scans, const TimeCall &time, KnownOfRows known) {
     PlannerInfo *root = scans.root;
     RelOptInfo *rel = scans.index->rel;
     const Timed timed = time.function->timed;
     const bool nulls_first = scans.key->pk_nulls_first;
-    // Only a scan of the whole table can tell that it has no UUID of another version. The recheck
-    // of a locked row expects one scan of its table. A volatile filter must see each row once.
+    // Give up in three cases. If nulls come first, the whole table must be read for UUIDs of other
+    // versions before any row is returned. The recheck of a locked or updated row (EvalPlanQual)
+    // expects one scan of its table. A volatile filter must see each row once.
     if ((nulls_first && timed == Timed::version_7) || root->rowMarks ||
         root->parse->commandType != CMD_SELECT ||
         contain_volatile_functions(as_node(rel->baserestrictinfo)))
@@ -153,8 +150,9 @@ Path *scan_in_parts(const OrderedScans &scans, const TimeCall &time, Knowledge k
     if (!known.all_have_ids)
         add_part(null_test(time.id(), IS_NULL));
 
-    // The parts are not partitions. Without filters, no one tries to prune them; and under a
-    // projection, a partitioned table does not merge them, which would start them all at once.
+    // The parts are not partitions. Hide the filters, or the planner would try to prune the parts
+    // by them. Put a projection on top, or a partitioned parent would pull the parts into its
+    // MergeAppend, which starts them all at once.
     RelOptInfo *unfiltered = shallow_copy(rel);
     unfiltered->baserestrictinfo = NIL;
     Path *all = compat::concatenate(root, unfiltered, parts, with_time->pathkeys);
@@ -163,7 +161,7 @@ Path *scan_in_parts(const OrderedScans &scans, const TimeCall &time, Knowledge k
 
 void add_ordered_paths(PlannerInfo *root, RelOptInfo *rel, PathKey *key, const TimeCall &time) {
     const Var *id = as_column(time.id());
-    const Knowledge known = know_rows(root, rel, time);
+    const KnownOfRows known = what_is_known(root, rel, time);
     for (const ListCell &cell : cells(rel->indexlist)) {
         IndexOptInfo *index = lfirst_node(IndexOptInfo, &cell);
         const int *columns = index->indexkeys, *end = columns + index->nkeycolumns;
@@ -187,7 +185,9 @@ void add_ordered_paths(PlannerInfo *root, RelOptInfo *rel, PathKey *key, const T
     }
 }
 
-void consider_time_order(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry) {
+} // namespace
+
+void add_paths_in_time_order(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry) {
     if (!root->query_pathkeys || !rel->indexlist || entry->inh || entry->tablesample ||
         rel->lateral_relids || IS_DUMMY_REL(rel))
         return;
@@ -198,20 +198,6 @@ void consider_time_order(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry
             key->pk_opfamily == family_of(TIMESTAMPTZOID))
             add_ordered_paths(root, rel, key, *time);
     }
-}
-
-} // namespace
-
-void hook_time_order() {
-    static set_rel_pathlist_hook_type next;
-    next = set_rel_pathlist_hook;
-    set_rel_pathlist_hook = [](PlannerInfo *root, RelOptInfo *rel, Index index,
-                               RangeTblEntry *entry) {
-        if (is_pass_wanted())
-            consider_time_order(root, rel, entry);
-        if (next)
-            next(root, rel, index, entry);
-    };
 }
 
 } // namespace uuidx::planner

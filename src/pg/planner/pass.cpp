@@ -4,28 +4,22 @@
 //     uuid_v7_time(id) > t      becomes   is_v7(id) AND id >= uuid_bound(t, 5)
 //     uuidx_mask(id, key) = v   becomes   id = <the inverse of uuidx_mask>(v, key)
 //
-// description.hpp says what the pass needs to know about a function, and time_filters.cpp and
-// lookups.cpp make the conditions. estimates.cpp and joins.cpp tell the planner how many rows they
-// let through, order.cpp lets the id's index serve ORDER BY its time, and proofs.cpp holds them
-// against CHECK constraints and the predicates of unique indexes.
+// description.hpp says what the pass needs to know about a function; a function that is listed
+// there is a "described function". This file walks a query's filters. The other files:
+//
+//     hooks.cpp          has the planner call all the others
+//     time_filters.cpp   makes the conditions for a filter on an id's time
+//     lookups.cpp        makes those for a filter on a public id
+//     estimates.cpp      tells the planner how many rows the conditions let through
+//     joins.cpp          does the same for joins
+//     order.cpp          lets the id's index serve ORDER BY the id's time
+//     proofs.cpp         compares the conditions with CHECK constraints and ON CONFLICT's indexes
 //
 // The conditions are true for the same rows as the filter, but may be null where it is false, or
 // false where it is null. So the pass touches only filters that are joined by AND and OR at the top
 // of a WHERE or ON clause, a policy or an index's predicate, where false and null both reject a
 // row. A NOT is no obstacle: the planner has by then turned NOT (id < t) into id >= t.
-//
-// PostgreSQL has no hook for rewriting filters, and uuidx is not preloaded. So the pass leans on
-// the order of the planner's work, which is not documented. test_planner_pass.py pins it:
-//
-// 1. The planner merges views into the query, and simplifies its expressions. That calls the
-//    support function of each described function, which loads the library and sets the hooks.
-// 2. It reads the definition of each table, and calls a hook. The pass runs at the first such call.
-// 3. It hands the filters out to the tables, prunes partitions, estimates and makes paths.
 #include "pg/planner/pass.hpp"
-
-#include <utility>
-
-#include "pg/compat.hpp"
 
 extern "C" {
 #include "utils/lsyscache.h"
@@ -54,8 +48,7 @@ bool rewrite_comparison(PlannerInfo *root, OpExpr *filter, Conditions &condition
 
 // Whether one of these conditions compares a column that an index has.
 bool may_use_index(PlannerInfo *root, const List *conditions) {
-    const std::span all = cells(conditions);
-    return std::any_of(all.begin(), all.end(), [root](const ListCell &cell) {
+    return any_cell(conditions, [root](const ListCell &cell) {
         Expr *clause = clause_in(cell);
         if (IsA(clause, ScalarArrayOpExpr))
             return is_key_column(root,
@@ -65,9 +58,8 @@ bool may_use_index(PlannerInfo *root, const List *conditions) {
 }
 
 bool has_array_filter(const List *filters) {
-    const std::span all = cells(filters);
-    return std::any_of(all.begin(), all.end(),
-                       [](const ListCell &cell) { return IsA(lfirst(&cell), ScalarArrayOpExpr); });
+    return any_cell(filters,
+                    [](const ListCell &cell) { return IsA(lfirst(&cell), ScalarArrayOpExpr); });
 }
 
 bool rewrite_or(PlannerInfo *root, const BoolExpr *filter, Conditions &conditions) {
@@ -82,17 +74,17 @@ bool rewrite_or(PlannerInfo *root, const BoolExpr *filter, Conditions &condition
     if (!changed)
         return false;
 
-    // If one arm needs the whole table, all are tested on each row. A list of constants is then
-    // best left as it is: the planner can hash it, but not its inverse.
-    const std::span all = cells(arms);
-    const bool is_by_index = std::all_of(all.begin(), all.end(), [root](const ListCell &arm) {
-        return may_use_index(root, lfirst_node(List, &arm));
+    // If one arm can use no index, all arms are tested on each row. A filter "f(id) IN (constants)"
+    // is then best left as it is: the planner can hash the constants, but not the result of an
+    // inverse.
+    const bool reads_all_rows = any_cell(arms, [root](const ListCell &arm) {
+        return !may_use_index(root, lfirst_node(List, &arm));
     });
     for (int i = 0; i < list_length(arms); i++) {
         List *rewritten = list_nth_node(List, arms, i);
-        lfirst(&all[i]) = is_by_index || !has_array_filter(rewritten)
-                              ? make_ands_explicit(rewritten)
-                              : list_nth(filter->args, i);
+        lfirst(list_nth_cell(arms, i)) = reads_all_rows && has_array_filter(rewritten)
+                                             ? list_nth(filter->args, i)
+                                             : make_ands_explicit(rewritten);
     }
 
     // This drops the arms that can't be true, and moves an is_v7() that all arms have out of the
@@ -149,7 +141,7 @@ bool is_first_table(const PlannerInfo *root, const RelOptInfo *rel) {
 
 // A filter on a column of a UNION ALL may be another expression in each branch. The planner is
 // about to translate the filters for this branch and simplify them. Wrapping each in for_branch()
-// makes it hand the translation to that function's support function, below.
+// makes the planner hand the translation to that function's support function, in hooks.cpp.
 void wrap_union_filters(PlannerInfo *root, const RelOptInfo *branch) {
     const AppendRelInfo *link = root->append_rel_array[branch->relid];
     const RelOptInfo *parent = root->simple_rel_array[link->parent_relid];
@@ -167,66 +159,6 @@ void wrap_union_filters(PlannerInfo *root, const RelOptInfo *branch) {
     }
 }
 
-void rewrite_filters(PlannerInfo *root, const RelOptInfo *rel) {
-    if (rel->reloptkind != RELOPT_BASEREL)
-        wrap_union_filters(root, rel);
-    else if (is_first_table(root, rel))
-        rewrite_join_tree(root, as_node(root->parse->jointree));
-
-    for (ListCell &policy : cells(root->simple_rte_array[rel->relid]->securityQuals))
-        lfirst(&policy) = rewrite_all(root, lfirst_node(List, &policy));
-    adjust_index_costs(rel);
-}
-
-void run_pass(PlannerInfo *root, RelOptInfo *rel) {
-    // CLUSTER and CREATE INDEX also ask the planner about a table, with no query around it.
-    if (!root->parse->jointree)
-        return;
-    if (is_pass_wanted())
-        rewrite_filters(root, rel);
-
-    // A query can only be seen to imply a partial index's predicate if both have the same form.
-    for (const ListCell &cell : cells(rel->indexlist)) {
-        if (List *&predicate = lfirst_node(IndexOptInfo, &cell)->indpred)
-            predicate = rewrite_all(root, predicate);
-    }
-}
-
-// The memory contexts in which a query with a described function is being planned. The planner may
-// start on one query while it is busy with another.
-int busy_contexts;
-MemoryContext latest_context;
-
-void want_pass_until_reset(MemoryContext context) {
-    if (!context || context == latest_context)
-        return;
-    auto *on_reset = static_cast<MemoryContextCallback *>(
-        MemoryContextAllocZero(context, sizeof(MemoryContextCallback)));
-    on_reset->func = [](void *) {
-        busy_contexts--;
-        latest_context = nullptr;
-    };
-    MemoryContextRegisterResetCallback(context, on_reset);
-    busy_contexts++;
-    latest_context = context;
-}
-
-// Sessions that use no described function do without the hooks.
-Datum note_described_function(FunctionCallInfo fcinfo) {
-    const auto *request = reinterpret_cast<SupportRequestSimplify *>(PG_GETARG_POINTER(0));
-    if (IsA(request, SupportRequestSimplify) && request->root)
-        want_pass_until_reset(request->root->planner_cxt);
-    static bool done;
-    if (!std::exchange(done, true)) {
-        compat::hook_new_tables(run_pass);
-        hook_estimates();
-        hook_join_estimates();
-        hook_time_order();
-        hook_proofs();
-    }
-    return Datum{0}; // tells the planner that the support function has no answer
-}
-
 } // namespace
 
 List *rewrite_all(PlannerInfo *root, List *filters) {
@@ -241,50 +173,20 @@ List *rewrite_all(PlannerInfo *root, List *filters) {
     return changed ? conditions.list : filters;
 }
 
-bool is_pass_wanted() {
-    return busy_contexts > 0;
+void rewrite_filters(PlannerInfo *root, const RelOptInfo *rel) {
+    if (rel->reloptkind != RELOPT_BASEREL)
+        wrap_union_filters(root, rel);
+    else if (is_first_table(root, rel))
+        rewrite_join_tree(root, as_node(root->parse->jointree));
+
+    for (ListCell &policy : cells(root->simple_rte_array[rel->relid]->securityQuals))
+        lfirst(&policy) = rewrite_all(root, lfirst_node(List, &policy));
+}
+
+void rewrite_index_predicates(PlannerInfo *root, const RelOptInfo *rel) {
+    for (const ListCell &cell : cells(rel->indexlist))
+        if (List *&predicate = lfirst_node(IndexOptInfo, &cell)->indpred)
+            predicate = rewrite_all(root, predicate);
 }
 
 } // namespace uuidx::planner
-
-using namespace uuidx::planner;
-
-// This is uuidx_internal.planner_support.
-SQL_FUNCTION(uuidx_time_guard_support) {
-    auto *request = reinterpret_cast<SupportRequestSelectivity *>(PG_GETARG_POINTER(0));
-    if (!IsA(request, SupportRequestSelectivity))
-        return note_described_function(fcinfo);
-    request->selectivity = estimate_time_test(request);
-    PG_RETURN_POINTER(request);
-}
-
-// The pass misses the joins of a query that has no table but those within a UNION ALL. An operator
-// there can still give its bound to an index.
-SQL_FUNCTION(uuidx_time_operator_support) {
-    auto *request = reinterpret_cast<SupportRequestIndexCondition *>(PG_GETARG_POINTER(0));
-    if (!IsA(request, SupportRequestIndexCondition))
-        return note_described_function(fcinfo);
-    Conditions conditions;
-    if (request->indexarg != 0 || !is_opclause(request->node) ||
-        !rewrite_time_operator(request->root, castNode(OpExpr, request->node), conditions))
-        return Datum{0};
-    const Expr *bound = as_expr(llast(conditions.list));
-    if (!is_opclause(bound) ||
-        !op_in_opfamily(llast_node(OpExpr, conditions.list)->opno, request->opfamily))
-        return Datum{0};
-    request->lossy = true;
-    PG_RETURN_POINTER(list_of({llast(conditions.list)}));
-}
-
-SQL_FUNCTION(uuidx_for_branch) {
-    return PG_GETARG_DATUM(0);
-}
-
-SQL_FUNCTION(uuidx_for_branch_support) {
-    const auto *request = reinterpret_cast<SupportRequestSimplify *>(PG_GETARG_POINTER(0));
-    // In a call that a user wrote, the planner has not come as far as the tables.
-    if (!IsA(request, SupportRequestSimplify) || !request->root || !request->root->simple_rte_array)
-        return Datum{0};
-    List *filters = make_ands_implicit(as_expr(linitial(request->fcall->args)));
-    PG_RETURN_POINTER(make_ands_explicit(rewrite_all(request->root, filters)));
-}

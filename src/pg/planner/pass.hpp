@@ -7,14 +7,18 @@
 extern "C" {
 #include "nodes/supportnodes.h"
 #include "optimizer/optimizer.h"
+#include "utils/selfuncs.h"
 }
 
 namespace uuidx::planner {
 
-// False while no query that is being planned has a described function. The hooks then do nothing.
-bool is_pass_wanted();
+// Rewrites the query's filters if this is its first table, and the table's policies in any case.
+void rewrite_filters(PlannerInfo *root, const RelOptInfo *rel);
 
-// Takes and gives a list of filters joined by AND. It is the same list if there was nothing to do.
+// The planner sees that a query implies a partial index's predicate only if both have one form.
+void rewrite_index_predicates(PlannerInfo *root, const RelOptInfo *rel);
+
+// Rewrites a list of filters joined by AND. Returns the same list if there was nothing to do.
 List *rewrite_all(PlannerInfo *root, List *filters);
 
 // A filter of the form "left op right", seen from either side.
@@ -67,19 +71,29 @@ struct TimeCall {
 // The condition that an id has a time.
 Expr *has_time(Timed timed, Expr *id);
 
-// The pass marks each bound that it makes, in the clause's position in the query's text, where any
-// negative number means none. Copies keep that, those for partitions among them, and equal()
-// ignores it. A bound for an equality join has this number less the count of distinct times.
+// A "time bound" is a comparison that the pass has made for a filter on an id's time, such as "id
+// >= uuid_bound(t, 5)". The estimates must know it again, so the pass marks it in OpExpr.location,
+// where PostgreSQL reads any negative number as "unknown". Copies keep the mark, those for
+// partitions among them, and equal() ignores it.
+//
+// The mark is this number. For an equality join, it is this number minus the count of distinct
+// times that the ids have.
 inline constexpr int bound_mark = -7;
 
-// Whether the pass made this clause, as a bound on that column.
+// Whether the clause is a time bound on that column.
 bool is_time_bound(Expr *clause, const Var *id);
 
-// Whether it made a lower bound among these clauses. That of a snowflake is never negative.
+// Whether a time bound is a lower one.
+bool is_lower_time_bound(Expr *bound);
+
+// Whether there is a lower time bound among the clauses. Such a bound lets in no negative number.
 bool has_lower_time_bound(const List *clauses, const Var *id);
 
 // estimates.cpp
-void hook_estimates();
+
+// If the planner wants a column's statistics in order to estimate a time bound, fills in `variable`
+// with statistics that are exact at that bound, and returns true.
+bool summarize_for_bound(PlannerInfo *root, const RangeTblEntry *table, VariableStatData *variable);
 
 // For is_v7(id), and for is_steady(time of id, zone), which is true for nearly all ids with a time.
 Selectivity estimate_time_test(const SupportRequestSelectivity *request);
@@ -88,16 +102,25 @@ Selectivity estimate_time_test(const SupportRequestSelectivity *request);
 Selectivity share_of_version_7(PlannerInfo *root, const Var *id);
 
 // joins.cpp
-void hook_join_estimates();
+
+// These correct, for the time bounds of equality joins, the rows and the cost of an index scan.
+void estimate_join_bounds(PlannerInfo *root, const RelOptInfo *rel);
 void adjust_index_costs(const RelOptInfo *rel);
 
 // How many distinct times the table's ids have, once truncated to a unit of that length.
 int count_distinct_times(PlannerInfo *root, const TimeCall &time, int64 unit_us);
 
 // proofs.cpp
-void hook_proofs();
+
+// Leaves an inheritance child out of the plan if the filters contradict a CHECK constraint of it.
+void exclude_by_checks(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry);
+
+// Adds to ON CONFLICT's WHERE clause each index predicate that the clause implies. That changes no
+// result: the clause only chooses indexes.
+void name_implied_predicates(PlannerInfo *root);
 
 // order.cpp
-void hook_time_order();
+
+void add_paths_in_time_order(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry);
 
 } // namespace uuidx::planner

@@ -11,7 +11,6 @@ extern "C" {
 #include "optimizer/cost.h"
 #include "optimizer/pathnode.h"
 #include "optimizer/paths.h"
-#include "optimizer/planner.h"
 #include "rewrite/rewriteManip.h"
 #include "utils/lsyscache.h"
 #include "utils/rel.h"
@@ -20,15 +19,39 @@ extern "C" {
 namespace uuidx::planner {
 namespace {
 
-// Whether rewritten filters imply conditions that are as they were written.
+// Whether the filters, which are rewritten already, imply the conditions, which are not.
 bool implies(PlannerInfo *root, List *filters, List *conditions) {
     List *rewritten = rewrite_all(root, conditions);
     return !contain_mutable_functions(as_node(rewritten)) &&
            predicate_implied_by(rewritten, filters, false);
 }
 
-// Adds to ON CONFLICT's WHERE each predicate that it implies. That clause only chooses indexes.
-void name_implied_predicates(PlannerInfo *root, OnConflictExpr *conflict) {
+// Partitions are pruned by their bounds instead.
+bool is_inheritance_child(const RelOptInfo *rel, const RangeTblEntry *entry) {
+    return rel->reloptkind == RELOPT_OTHER_MEMBER_REL && entry->rtekind == RTE_RELATION &&
+           !entry->inh && !get_rel_relispartition(entry->relid);
+}
+
+// A CHECK also lets in a row for which it is null, so the filters must make it false.
+bool contradicts_a_check(PlannerInfo *root, const RelOptInfo *rel) {
+    return any_cell(checks_of(root, rel), [=](const ListCell &check) {
+        Expr *opposite = as_expr(negate_clause(as_node(lfirst(&check))));
+        return implies(root, rel->baserestrictinfo, make_ands_implicit(opposite));
+    });
+}
+
+} // namespace
+
+void exclude_by_checks(PlannerInfo *root, RelOptInfo *rel, const RangeTblEntry *entry) {
+    if (constraint_exclusion != CONSTRAINT_EXCLUSION_OFF && is_inheritance_child(rel, entry) &&
+        contradicts_a_check(root, rel))
+        mark_dummy_rel(rel);
+}
+
+void name_implied_predicates(PlannerInfo *root) {
+    OnConflictExpr *conflict = root->parse->onConflict;
+    if (!conflict || !conflict->arbiterWhere)
+        return;
     List *written = castNode(List, conflict->arbiterWhere);
     List *filters = rewrite_all(root, written);
     const int target = root->parse->resultRelation;
@@ -43,47 +66,6 @@ void name_implied_predicates(PlannerInfo *root, OnConflictExpr *conflict) {
     }
     table_close(table, NoLock);
     conflict->arbiterWhere = as_node(written);
-}
-
-// Partitions are pruned by their bounds instead.
-bool is_inheritance_child(const RelOptInfo *rel, const RangeTblEntry *entry) {
-    return rel->reloptkind == RELOPT_OTHER_MEMBER_REL && entry->rtekind == RTE_RELATION &&
-           !entry->inh && !get_rel_relispartition(entry->relid);
-}
-
-// A CHECK also lets in a row for which it is null, so the filters must make it false.
-bool contradicts_a_check(PlannerInfo *root, const RelOptInfo *rel) {
-    const std::span checks = cells(checks_of(root, rel));
-    return std::any_of(checks.begin(), checks.end(), [=](const ListCell &check) {
-        Expr *opposite = as_expr(negate_clause(as_node(lfirst(&check))));
-        return implies(root, rel->baserestrictinfo, make_ands_implicit(opposite));
-    });
-}
-
-} // namespace
-
-void hook_proofs() {
-    static create_upper_paths_hook_type next_upper;
-    next_upper = create_upper_paths_hook;
-    create_upper_paths_hook = [](PlannerInfo *root, UpperRelationKind stage, RelOptInfo *input,
-                                 RelOptInfo *output, void *extra) {
-        OnConflictExpr *conflict = root->parse->onConflict;
-        if (is_pass_wanted() && stage == UPPERREL_FINAL && conflict && conflict->arbiterWhere)
-            name_implied_predicates(root, conflict);
-        if (next_upper)
-            next_upper(root, stage, input, output, extra);
-    };
-
-    static set_rel_pathlist_hook_type next_table;
-    next_table = set_rel_pathlist_hook;
-    set_rel_pathlist_hook = [](PlannerInfo *root, RelOptInfo *rel, Index index,
-                               RangeTblEntry *entry) {
-        if (is_pass_wanted() && constraint_exclusion != CONSTRAINT_EXCLUSION_OFF &&
-            is_inheritance_child(rel, entry) && contradicts_a_check(root, rel))
-            mark_dummy_rel(rel);
-        if (next_table)
-            next_table(root, rel, index, entry);
-    };
 }
 
 } // namespace uuidx::planner

@@ -1,10 +1,11 @@
 // Filters on an id's time become bounds on the id.
 //
-// A time operator such as "id >= t" compares at the id's resolution, and a kind's bound function
-// gives its bound exactly. Every other filter is first put into one of two such forms, "id > edge"
-// or "id <= edge", where the edge is the last microsecond before the filter's result changes. For
-// "uuid_v7_time(id) >= t" that is just_before(t). For a date or a truncated time it is time_edge(),
-// which is exact except near a change of the clocks: see time_queries/local_time.cpp.
+// A time operator such as "id >= t" compares at the id's resolution, so bound() of core/id_time.hpp
+// gives its bound exactly. Every other filter is first put into one of two forms with such an
+// operator, "id > edge" or "id <= edge". The "edge" is the last microsecond before the filter's
+// result changes. For "uuid_v7_time(id) >= t" that is just_before(t). For a date or a truncated
+// time it is time_edge(), which is exact except near a change of the clocks: see
+// time_queries/local_time.cpp.
 #include "pg/planner/pass.hpp"
 
 #include "pg/time_queries/local_time.hpp"
@@ -58,15 +59,15 @@ Expr *bound_on(PlannerInfo *root, const TimeFunction &function, Expr *id, Side s
 }
 
 // An id's time as a filter reads it: as it is, or as a local time, truncated or not.
-struct Reading {
+struct TimeExpression {
     TimeCall time;
     Oid type;         // of the whole expression
     const char *unit; // what it is truncated to, or null
     const char *zone; // null for the session's time zone
 
     // Matches [date of] [date_trunc of] [local time of] the time.
-    static std::optional<Reading> in(Expr *expression) {
-        Reading reading{{}, type_of(expression), nullptr, nullptr};
+    static std::optional<TimeExpression> in(Expr *expression) {
+        TimeExpression reading{{}, type_of(expression), nullptr, nullptr};
         const auto unwrap = [&](Oid function, int argument) -> List * {
             const FuncExpr *outer = as_call(expression);
             if (!outer || outer->funcid != function)
@@ -99,8 +100,9 @@ struct Reading {
 
     bool is_plain() const { return type == TIMESTAMPTZOID && !unit; }
 
-    // Beside a timestamptz, a local time is read as one in the session's time zone. A date of that
-    // same zone then equals date_trunc. For the others, the value becomes a local time too.
+    // Whether the value must be converted to a local time. To compare a local time with a
+    // timestamptz, PostgreSQL reads the local time in the session's time zone. A date of that same
+    // zone then equals date_trunc('day', time), and needs no conversion.
     bool needs_local(const Expr *value) const {
         return type != TIMESTAMPTZOID && type_of(value) == TIMESTAMPTZOID &&
                (type != DATEOID || zone);
@@ -108,6 +110,7 @@ struct Reading {
 
     Const *zone_constant() const { return name_constant(zone ? zone : ""); }
 
+    // The edge of the filter "this expression <side> value".
     Expr *edge(Side side, Expr *value) const {
         value = copy(value);
         if (needs_local(value))
@@ -125,16 +128,17 @@ struct Reading {
     }
 };
 
-// A table that has the expression in an index or as its partition key was made for the filter as it
-// is written. A filter on a subquery's column comes back to the pass when it is pushed down.
-bool is_for_the_id(PlannerInfo *root, const TimeCall &time, Expr *expression) {
+// Leave the filter alone if the table has its expression in an index or as its partition key,
+// because those serve it as it is written. Also leave a filter on a subquery's column, which comes
+// back to the pass when it is pushed down.
+bool should_rewrite(PlannerInfo *root, const TimeCall &time, Expr *expression) {
     Var *column = as_column(time.id());
     return table_of(root, column) && !is_key_expression(root, column, expression);
 }
 
 // Adds "is_steady(time) OR (the id has a time AND the filter)", which leaves only the rows near a
 // change of the clocks to the slow filter. Filters on the same time share one such condition.
-void check_near_clock_changes(const Reading &reading, Expr *filter, Conditions &conditions) {
+void check_near_clock_changes(const TimeExpression &reading, Expr *filter, Conditions &conditions) {
     Expr *is_steady =
         call("is_steady", list_of({copy(reading.time.call), reading.zone_constant()}));
     for (const ListCell &cell : cells(conditions.list)) {
@@ -163,12 +167,13 @@ void exclude_negative_numbers(Expr *id, Conditions &conditions) {
 } // namespace
 
 bool has_lower_time_bound(const List *clauses, const Var *id) {
-    const std::span all = cells(clauses);
-    return std::any_of(all.begin(), all.end(), [id](const ListCell &cell) {
-        Expr *clause = clause_in(cell);
-        return is_time_bound(clause, id) &&
-               get_oprrest(castNode(OpExpr, clause)->opno) == F_SCALARGESEL;
+    return any_cell(clauses, [id](const ListCell &cell) {
+        return is_time_bound(clause_in(cell), id) && is_lower_time_bound(clause_in(cell));
     });
+}
+
+bool is_lower_time_bound(Expr *bound) {
+    return get_oprrest(castNode(OpExpr, bound)->opno) == F_SCALARGESEL;
 }
 
 bool is_time_bound(Expr *clause, const Var *id) {
@@ -209,7 +214,7 @@ bool rewrite_time_operator(PlannerInfo *root, const OpExpr *filter, Conditions &
 }
 
 bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Conditions &conditions) {
-    const auto reading = Reading::in(comparison.left);
+    const auto reading = TimeExpression::in(comparison.left);
     if (!reading)
         return false;
     const TimeCall &time = reading->time;
@@ -218,7 +223,7 @@ bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Condition
     const int strategy = get_op_opfamily_strategy(comparison.op, family_of(TIMESTAMPTZOID));
     if (strategy == InvalidStrategy ||
         !can_bound(root, time.id(), as_expr(lcons(value, list_copy(other_arguments)))) ||
-        !is_for_the_id(root, time, comparison.left))
+        !should_rewrite(root, time, comparison.left))
         return false;
 
     const bool is_join = contain_var_clause(as_node(value));
@@ -239,9 +244,9 @@ bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Condition
     }
 
     // A join needs the filter as it is written, to hash on it or to use the other table's index.
-    const bool is_needed = is_join && (is_equality || is_key_column(root, value));
-    const bool needs_check = !reading->is_plain() && !is_needed;
-    if (is_needed)
+    const bool keeps_filter = is_join && (is_equality || is_key_column(root, value));
+    const bool needs_check = !reading->is_plain() && !keeps_filter;
+    if (keeps_filter)
         conditions.add(comparison.filter);
     if (needs_check)
         check_near_clock_changes(*reading, comparison.filter, conditions);
@@ -260,7 +265,7 @@ bool rewrite_time_comparison(PlannerInfo *root, Comparison comparison, Condition
 BoolExpr *spell_out_time_list(PlannerInfo *root, ScalarArrayOpExpr *filter) {
     constexpr int longest_list = 100; // each arm is planned, and may be tested on each row
     Expr *left = as_expr(linitial(filter->args));
-    const auto reading = Reading::in(left);
+    const auto reading = TimeExpression::in(left);
     if (!reading || !filter->useOr || !is_key_column(root, reading->time.id()) ||
         contain_volatile_functions(as_node(filter)) || contain_subplans(as_node(filter)))
         return nullptr;
@@ -278,7 +283,7 @@ BoolExpr *spell_out_time_list(PlannerInfo *root, ScalarArrayOpExpr *filter) {
 bool rewrite_time_test(PlannerInfo *root, const NullTest *filter, Conditions &conditions) {
     const auto time = TimeCall::in(filter->arg);
     if (!time || filter->nulltesttype != IS_NOT_NULL || !time->has_constant_epoch() ||
-        !is_for_the_id(root, *time, filter->arg))
+        !should_rewrite(root, *time, filter->arg))
         return false;
     conditions.add(has_time(time->function->timed, time->id()));
     return true;

@@ -1,4 +1,4 @@
-// The exact inverses that the planner puts in place of a filter on a public id; see lookups.cpp.
+// The exact inverses that planner/lookups.cpp puts in place of a filter on a public id.
 //
 // Unlike uuidx_decode() and uuidx_from_typeid(), they take one spelling only and never report bad
 // text, so the lookup finds just the rows that the filter would. They check the caller's right to

@@ -2,7 +2,6 @@
 #include "pg/planner/description.hpp"
 
 extern "C" {
-using SqlFunction = Datum(FunctionCallInfo);
 SqlFunction uuidx_uuid_v7_time, uuidx_ulid_time, uuidx_objectid_time, uuidx_snowflake_time;
 SqlFunction uuidx_uuid_time_lt, uuidx_uuid_time_le, uuidx_uuid_time_ge, uuidx_uuid_time_gt;
 SqlFunction uuidx_ulid_time_lt, uuidx_ulid_time_le, uuidx_ulid_time_ge, uuidx_ulid_time_gt;

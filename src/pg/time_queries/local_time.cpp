@@ -1,10 +1,13 @@
-// From a filter on a date, a local time or a truncated time to the instants that pass it.
+// The functions that turn a filter on a date, a local time or a truncated time into a range of
+// instants. planner/time_filters.cpp puts calls of them into plans, and says what an "edge" is.
 //
 // Local time rises with real time, except where the clocks go back. If they go back from 00:01 to
 // 23:01, as Newfoundland's did, "date >= d" is true for a minute, false for an hour and then true
-// again. So no one instant parts the rows exactly. time_edge() gives the edge that loses no row,
-// and the planner pass keeps the user's filter for the rows that is_steady() finds to be near a
-// change of the clocks. For all other rows the edge is exact.
+// again. So no one instant divides the rows exactly, and time_edge() gives the edge that loses no
+// row.
+//
+// A time is "steady" if it is over a day from any change of the clocks. For steady times the edge
+// is exact. For the others, the planner pass keeps the user's filter as well.
 //
 // The session's time zone can change while a plan is kept, so all this is done when the plan runs.
 #include "pg/time_queries/local_time.hpp"
@@ -28,12 +31,13 @@ constexpr int64 day = USECS_PER_DAY, year = 365 * day;
 // The clocks have never been changed by more than a day, and date_trunc('hour') adds an hour.
 constexpr int64 longest_change = day + USECS_PER_HOUR;
 
-// Between these, rounding to any unit stays within the range of a timestamp. Times within a
-// thousand years of them, or beyond, count as unsteady.
+// Between these, rounding to any unit stays within the range of a timestamp. A time within a
+// thousand years of them, or beyond, is never steady.
 constexpr Timestamp earliest = -5'000 * year, latest = 280'000 * year;
 constexpr int64 longest_unit = 1'001 * year;
 
-// A zone's offset from UTC at some instant, which holds at least until just before `end`.
+// A stretch of time in which a zone keeps one offset from UTC. It lasts at least until just before
+// `end`.
 struct Stretch {
     int64 offset;
     TimestampTz end;
@@ -125,7 +129,7 @@ TimestampTz edge_of_truncated(pg_tz *zone, Unit unit, TimestampTz value, bool is
 
 // In a filter these functions are called for each row, mostly with the same arguments. So each
 // call site remembers its last answer.
-struct Memory {
+struct CallCache {
     NameData zone_name;
     pg_tz *zone;
 
@@ -140,27 +144,27 @@ struct Memory {
 };
 
 // The empty name stands for the session's time zone.
-[[gnu::cold]] Memory &start_memory(FmgrInfo *site, const char *name) {
+[[gnu::cold]] CallCache &reset_cache(FmgrInfo *site, const char *name) {
     pg_tz *zone = *name ? named_zone(name) : session_timezone;
     if (!zone)
         ereport(ERROR, errcode(ERRCODE_INVALID_PARAMETER_VALUE),
                 errmsg("time zone \"%s\" not recognized", name));
     if (!site->fn_extra)
-        site->fn_extra = MemoryContextAlloc(site->fn_mcxt, sizeof(Memory));
-    Memory &memory = *std::construct_at(static_cast<Memory *>(site->fn_extra));
-    namestrcpy(&memory.zone_name, name);
-    memory.zone = zone;
-    return memory;
+        site->fn_extra = MemoryContextAlloc(site->fn_mcxt, sizeof(CallCache));
+    CallCache &cache = *std::construct_at(static_cast<CallCache *>(site->fn_extra));
+    namestrcpy(&cache.zone_name, name);
+    cache.zone = zone;
+    return cache;
 }
 
-// What was known of another zone is forgotten.
-inline Memory &memory_for(FunctionCallInfo fcinfo, const NameData *zone_name) {
+// The cache of this call site, which is emptied whenever the zone changes.
+inline CallCache &cache_for(FunctionCallInfo fcinfo, const NameData *zone_name) {
     const char *name = NameStr(*zone_name);
-    auto *memory = static_cast<Memory *>(fcinfo->flinfo->fn_extra);
-    if (memory &&
-        (*name ? strcmp(name, NameStr(memory->zone_name)) == 0 : memory->zone == session_timezone))
-        return *memory;
-    return start_memory(fcinfo->flinfo, name);
+    auto *cache = static_cast<CallCache *>(fcinfo->flinfo->fn_extra);
+    if (cache &&
+        (*name ? strcmp(name, NameStr(cache->zone_name)) == 0 : cache->zone == session_timezone))
+        return *cache;
+    return reset_cache(fcinfo->flinfo, name);
 }
 
 TimestampTz just_before(TimestampTz time) {
@@ -172,8 +176,8 @@ Datum time_edge(FunctionCallInfo fcinfo, decltype(edge_of_local) edge_of) {
     const Timestamp given = PG_GETARG_TIMESTAMP(0);
     const auto side = static_cast<Side>(PG_GETARG_INT32(1));
     const NameData *unit = PG_GETARG_NAME(2);
-    Memory &memory = memory_for(fcinfo, PG_GETARG_NAME(3));
-    auto &last = memory.last_edge;
+    CallCache &cache = cache_for(fcinfo, PG_GETARG_NAME(3));
+    auto &last = cache.last_edge;
     if (last.edge && last.value == given && last.side == side &&
         strcmp(NameStr(last.unit), NameStr(*unit)) == 0)
         PG_RETURN_TIMESTAMPTZ(*last.edge);
@@ -184,7 +188,7 @@ Datum time_edge(FunctionCallInfo fcinfo, decltype(edge_of_local) edge_of) {
     const bool is_lower = is_lower_bound(side);
     TimestampTz edge = is_lower ? DT_NOBEGIN : DT_NOEND;
     if (is_lower ? value >= earliest : value <= latest)
-        edge = edge_of(memory.zone, Unit(NameStr(*unit)), std::clamp(value, earliest, latest),
+        edge = edge_of(cache.zone, Unit(NameStr(*unit)), std::clamp(value, earliest, latest),
                        is_lower);
     last = {given, side, *unit, edge};
     PG_RETURN_TIMESTAMPTZ(edge);
@@ -276,12 +280,12 @@ SQL_FUNCTION(uuidx_time_edge_of_truncated) {
 // Arguments: time, zone.
 SQL_FUNCTION(uuidx_is_steady) {
     const TimestampTz time = PG_GETARG_TIMESTAMPTZ(0);
-    Memory &memory = memory_for(fcinfo, PG_GETARG_NAME(1));
-    if (time < memory.steady_from || time >= memory.steady_until) {
+    CallCache &cache = cache_for(fcinfo, PG_GETARG_NAME(1));
+    if (time < cache.steady_from || time >= cache.steady_until) {
         if (time < earliest + longest_unit || time > latest - longest_unit)
             PG_RETURN_BOOL(false);
-        memory.steady_from = time;
-        memory.steady_until = stretch_at(memory.zone, time - longest_change).end - longest_change;
+        cache.steady_from = time;
+        cache.steady_until = stretch_at(cache.zone, time - longest_change).end - longest_change;
     }
-    PG_RETURN_BOOL(time < memory.steady_until);
+    PG_RETURN_BOOL(time < cache.steady_until);
 }

@@ -3,7 +3,6 @@
 #include "pg/planner/description.hpp"
 
 extern "C" {
-using SqlFunction = Datum(FunctionCallInfo);
 SqlFunction uuidx_mask_uuid, uuidx_mask_bigint, uuidx_encode_uuid, uuidx_encode_bigint,
     uuidx_to_typeid;
 }
