@@ -1,7 +1,6 @@
 #include "pg/foreign_keys/checks.hpp"
 
 #include "pg/foreign_keys/orphans.hpp"
-#include "pg/guards/setup.hpp"
 #include "pg/guards/storage.hpp"
 #include "pg/owner.hpp"
 

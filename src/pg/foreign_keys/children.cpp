@@ -1,6 +1,6 @@
 #include "pg/foreign_keys/children.hpp"
 
-#include "pg/guards/setup.hpp"
+#include "pg/guards/preconditions.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {

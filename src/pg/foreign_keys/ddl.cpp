@@ -5,7 +5,7 @@
 #include "pg/foreign_keys/children.hpp"
 #include "pg/foreign_keys/parts.hpp"
 #include "pg/guards/calls.hpp"
-#include "pg/guards/setup.hpp"
+#include "pg/guards/preconditions.hpp"
 #include "pg/owner.hpp"
 #include "pg/restoring.hpp"
 
@@ -26,8 +26,6 @@ extern "C" {
 
 namespace uuidx::foreign_keys {
 namespace {
-
-using guards::TriggerRow;
 
 // Our event trigger is written in C, so each command that fires it loads the library. It stays
 // disabled in a database that has never had a foreign key.
@@ -53,19 +51,6 @@ void enable_event_trigger() {
 #endif
 }
 
-// Taking a table over, Citus creates its triggers again on a new table of the same name, which it
-// enters into its catalog only afterwards.
-List *new_children; // in TopTransactionContext
-
-void refuse_citus_at_commit(XactEvent event, void *) {
-    List *children = new_children;
-    new_children = NIL;
-    if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
-        for (const ListCell &child : cells(children))
-            if (keys_from(child.oid_value))
-                guards::refuse_citus(child.oid_value);
-}
-
 // A definition that a dump has restored, or that someone has written by hand.
 void accept_definition(Oid child, const char *name) {
     const ForeignKey *key = key_named(child, name);
@@ -73,11 +58,7 @@ void accept_definition(Oid child, const char *name) {
         ereport(ERROR, errcode(ERRCODE_INVALID_OBJECT_DEFINITION),
                 errmsg("trigger \"%s\" does not define a foreign key", name),
                 errhint("Use uuidx_add_foreign_key."));
-    guards::watch_transactions<refuse_citus_at_commit>();
-    MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-    new_children = lappend_oid(new_children, child);
-    MemoryContextSwitchTo(caller);
-
+    guards::refuse_citus_at_commit(child, keys_from);
     check_columns(key->child, key->parent, key->on_delete);
     // This also waits for another worker of a parallel restore that is adding a part.
     members_of(key->parent.table, ShareRowExclusiveLock);
@@ -127,7 +108,7 @@ void refuse_if_referenced(const ForeignKey &key, List *members, List *ignored, c
 bool has_enabled_trigger(Oid relation) {
     for (const ListCell &member : cells(members_of(relation, NoLock)))
         for (const TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(member.oid_value)))
-            if (trigger->command != InvalidCommandId && is_enabled(*trigger) &&
+            if (trigger->command != InvalidCommandId && trigger->fires() &&
                 is_key_trigger(*trigger))
                 return true;
     return false;

@@ -5,7 +5,9 @@
 #include "pg/foreign_keys/parts.hpp"
 #include "pg/global_unique/global_unique.hpp"
 #include "pg/global_unique/key.hpp"
-#include "pg/guards/setup.hpp"
+#include "pg/guards/own_ddl.hpp"
+#include "pg/guards/preconditions.hpp"
+#include "pg/guards/triggers.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {
@@ -19,8 +21,6 @@ extern "C" {
 
 namespace uuidx::foreign_keys {
 namespace {
-
-using guards::TriggerRow;
 
 Column column_named(Oid table, const char *name) {
     class_row(table); // raises an error if there is no such table
@@ -55,23 +55,6 @@ const ForeignKey &create_definition(const Column &child, const Column &parent, O
     CacheInvalidateRelcacheByRelid(parent.table);
     CommandCounterIncrement();
     return *key_named(child.table, name);
-}
-
-// One ALTER TABLE for each relation that has any of the triggers, so that its rows are checked
-// once.
-const char *sql_enable(List *triggers) {
-    StringInfo sql = makeStringInfo();
-    Oid relation = InvalidOid;
-    for (const TriggerRow *trigger : items<TriggerRow>(triggers)) {
-        if (trigger->relation == relation)
-            appendStringInfoChar(sql, ',');
-        else
-            appendStringInfo(sql, "%sALTER TABLE %s", sql->len ? "; " : "",
-                             sql_name(trigger->relation));
-        relation = trigger->relation;
-        appendStringInfo(sql, " ENABLE TRIGGER %s", quote_identifier(trigger->name));
-    }
-    return sql->data;
 }
 
 // A call of one of the extension's functions on the column, with further arguments if any.
@@ -118,7 +101,8 @@ Status status_of(const ForeignKey &key) {
     if (!is_whole(key))
         return incomplete_status(key);
     if (List *triggers = disabled_triggers(key))
-        return {"disabled", "Some of its triggers are disabled.", sql_enable(triggers)};
+        return {"disabled", "Some of its triggers are disabled.",
+                guards::sql_enable(triggers, "ENABLE")};
     return {"whole", nullptr, nullptr};
 }
 
@@ -166,7 +150,7 @@ SQL_FUNCTION(uuidx_add_foreign_key) {
     if (List *triggers = disabled_triggers(key))
         ereport(ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),
                 errmsg("the foreign key needs triggers that are disabled"),
-                errhint("Run %s.", sql_enable(triggers)));
+                errhint("Run %s.", guards::sql_enable(triggers, "ENABLE")));
     complete(key);
     PG_RETURN_VOID();
 }
@@ -182,8 +166,7 @@ SQL_FUNCTION(uuidx_drop_foreign_key) {
                        get_rel_name(child.table)));
 
     List *parent_members = members_of(key->parent.table, AccessExclusiveLock);
-    guards::run_ddl(child.table, psprintf("DROP TRIGGER %s ON %s", quote_identifier(key->name),
-                                          sql_name(child.table)));
+    guards::drop_trigger(child.table, key->name);
     drop_unused_parts(list_append_unique_oid(parent_members, child.table));
     PG_RETURN_VOID();
 }

@@ -4,9 +4,7 @@
 
 extern "C" {
 #include "catalog/partition.h"
-#include "catalog/pg_inherits.h"
 #include "catalog/pg_type.h"
-#include "storage/lmgr.h"
 #include "utils/inval.h"
 #include "utils/memutils.h"
 #include "utils/typcache.h"
@@ -16,7 +14,6 @@ namespace uuidx::foreign_keys {
 namespace {
 
 using guards::allocate;
-using guards::TriggerRow;
 
 // A relation that the cache depends on, and its keys if they have been asked for.
 struct Entry {
@@ -106,22 +103,6 @@ const ForeignKey *read_definition(Cache &into, const TriggerRow &trigger) {
     };
 }
 
-// The triggers whose WHEN clauses name the table or one of its columns.
-List *triggers_naming(Oid table) {
-    List *triggers = NIL;
-    guards::scan_dependents(RelationRelationId, table, [&](const FormData_pg_depend &dependency) {
-        if (dependency.classid == TriggerRelationId && dependency.deptype == DEPENDENCY_NORMAL)
-            triggers = lappend_oid(triggers, dependency.objid);
-    });
-    list_sort(triggers, list_oid_cmp);
-    list_deduplicate_oid(triggers);
-
-    List *rows = NIL;
-    for (const ListCell &trigger : cells(triggers))
-        rows = list_concat(rows, guards::trigger_versions(trigger.oid_value));
-    return rows;
-}
-
 // The keys of which the relation, or a table that it is a partition of, is that side.
 List *uses_of(Cache &in, Oid relation, Column ForeignKey::*side) {
     const bool as_child = side == &ForeignKey::child;
@@ -141,7 +122,8 @@ List *uses_of(Cache &in, Oid relation, Column ForeignKey::*side) {
             get_rel_relispartition(relation) ? get_partition_ancestors(relation) : NIL)
         for (const Use *use : items<Use>(uses_of(in, linitial_oid(ancestors), side)))
             add(use->key);
-    List *triggers = as_child ? guards::triggers_on(relation) : triggers_naming(relation);
+    List *triggers = as_child ? guards::triggers_on(relation)
+                              : guards::triggers_using(RelationRelationId, relation);
     for (const TriggerRow *trigger : items<TriggerRow>(triggers))
         if (const ForeignKey *key = read_definition(in, *trigger);
             key && (key->*side).table == relation && (key->*side).number)
@@ -224,14 +206,6 @@ void keep_plan(const ForeignKey &key, OnDelete action, SPIPlanPtr plan) {
 
 void forget_keys() {
     note_invalidation(0, InvalidOid);
-}
-
-List *members_of(Oid relation, LOCKMODE lock) {
-    if (lock != NoLock)
-        LockRelationOid(relation, lock);
-    return get_rel_relkind(relation) == RELKIND_PARTITIONED_TABLE
-               ? find_all_inheritors(relation, lock, nullptr)
-               : list_make1_oid(relation);
 }
 
 Oid collation_of(const Column &column) {

@@ -9,7 +9,10 @@ extern "C" {
 
 namespace uuidx::foreign_keys {
 
+using guards::first_item;
 using guards::items;
+using guards::members_of;
+using guards::TriggerRow;
 
 // The functions in uuidx_internal that the triggers call, on the child and on the parent.
 constexpr const char *child_function = "foreign_key";
@@ -62,7 +65,7 @@ const ForeignKey *key_named(Oid child, const char *name);
 const ForeignKey *key_on_column(Oid child, AttrNumber column);
 
 // Whether the trigger is of the type and has the function that define a foreign key.
-bool is_definition(const guards::TriggerRow &trigger);
+bool is_definition(const TriggerRow &trigger);
 
 // Whether the key has its guard and all its triggers. Cached once it is true.
 bool is_whole(const ForeignKey &key);
@@ -72,9 +75,6 @@ void keep_plan(const ForeignKey &key, OnDelete action, SPIPlanPtr plan);
 
 // Makes the next lookup read the catalogs again.
 void forget_keys();
-
-// The relation and its partitions at all levels, as a list of OIDs.
-List *members_of(Oid relation, LOCKMODE lock);
 
 Oid collation_of(const Column &column);
 

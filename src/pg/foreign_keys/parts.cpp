@@ -1,20 +1,17 @@
 #include "pg/foreign_keys/parts.hpp"
 
 #include "pg/global_unique/key.hpp"
-#include "pg/guards/setup.hpp"
+#include "pg/guards/definition.hpp"
+#include "pg/guards/links.hpp"
+#include "pg/guards/own_ddl.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {
 #include "access/xact.h"
-#include "catalog/dependency.h"
-#include "catalog/indexing.h"
-#include "catalog/objectaddress.h"
 }
 
 namespace uuidx::foreign_keys {
 namespace {
-
-using guards::TriggerRow;
 
 constexpr int16 after_row = TRIGGER_TYPE_ROW | TRIGGER_TYPE_AFTER;
 
@@ -77,10 +74,10 @@ bool is_part(const TriggerRow &trigger, const Part &part) {
 }
 
 const TriggerRow *find_trigger(const Placed &placed) {
-    for (const TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(placed.relation)))
-        if (is_part(*trigger, placed.part) && watched_column(*trigger) == placed.column)
-            return trigger;
-    return nullptr;
+    return first_item<TriggerRow>(
+        guards::triggers_on(placed.relation), [&](const TriggerRow &trigger) {
+            return is_part(trigger, placed.part) && watched_column(trigger) == placed.column;
+        });
 }
 
 Oid find(const Placed &placed) {
@@ -89,10 +86,9 @@ Oid find(const Placed &placed) {
 }
 
 const TriggerRow *find_tagged(Oid parent, const char *tag) {
-    for (const TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(parent)))
-        if (is_part(*trigger, parent_update) && strcmp(trigger->label, tag) == 0)
-            return trigger;
-    return nullptr;
+    return first_item<TriggerRow>(guards::triggers_on(parent), [&](const TriggerRow &trigger) {
+        return is_part(trigger, parent_update) && strcmp(trigger.label, tag) == 0;
+    });
 }
 
 // Another column may have had this name.
@@ -135,43 +131,11 @@ bool is_needed(const TriggerRow &trigger) {
     return false;
 }
 
-// Calls visit(tuple) for the row of pg_depend, if any, that links the definition to the trigger.
-template <typename Visit>
-void scan_link(const ForeignKey &key, Oid trigger, Visit visit) {
-    guards::scan_catalog(
-        DependRelationId, DependReferenceIndexId,
-        {{Anum_pg_depend_refclassid, TriggerRelationId}, {Anum_pg_depend_refobjid, trigger}},
-        [&](HeapTuple tuple, TupleDesc) {
-            const auto *dependency = reinterpret_cast<Form_pg_depend>(GETSTRUCT(tuple));
-            if (dependency->classid == TriggerRelationId && dependency->objid == key.definition)
-                visit(tuple);
-        });
-}
-
-// YugabyteDB writes its catalogs through other functions. Foreign keys are refused there.
-#ifdef UUIDX_YUGABYTE
-void record_dependency(const ObjectAddress &, const ObjectAddress &, DependencyType) {
-    pg_unreachable();
-}
-void delete_dependency(Relation, HeapTuple) {
-    pg_unreachable();
-}
-#else
-void record_dependency(const ObjectAddress &from, const ObjectAddress &to, DependencyType type) {
-    recordDependencyOn(&from, &to, type);
-}
-void delete_dependency(Relation dependencies, HeapTuple tuple) {
-    CatalogTupleDelete(dependencies, &tuple->t_self);
-}
-#endif
-
+// `trigger` is invalid for a part that is missing.
 void link_to(const ForeignKey &key, Oid trigger) {
-    bool exists = false;
-    scan_link(key, trigger, [&](HeapTuple) { exists = true; });
-    const ObjectAddress definition{TriggerRelationId, key.definition, 0};
-    const ObjectAddress needed{TriggerRelationId, trigger, 0};
-    if (OidIsValid(trigger) && !exists)
-        record_dependency(definition, needed, DEPENDENCY_NORMAL);
+    if (OidIsValid(trigger))
+        guards::record_dependency({TriggerRelationId, key.definition, 0},
+                                  {TriggerRelationId, trigger, 0}, DEPENDENCY_NORMAL);
 }
 
 } // namespace
@@ -203,17 +167,13 @@ bool is_key_trigger(const TriggerRow &trigger) {
            guards::is_internal_function(trigger.function, parent_function);
 }
 
-bool is_enabled(const TriggerRow &trigger) {
-    return trigger.enabled == TRIGGER_FIRES_ON_ORIGIN || trigger.enabled == TRIGGER_FIRES_ALWAYS;
-}
-
 List *disabled_triggers(const ForeignKey &key) {
     List *listed = NIL;
     List *disabled = NIL;
     const auto collect = [&](Oid table, const char *function) {
         for (const ListCell &member : cells(members_of(table, NoLock)))
             for (TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(member.oid_value)))
-                if (!is_enabled(*trigger) &&
+                if (!trigger->fires() &&
                     guards::is_internal_function(trigger->function, function)) {
                     if (!list_member_oid(disabled, trigger->parent))
                         listed = lappend(listed, trigger);
@@ -243,9 +203,7 @@ void drop_unused_parts(List *members) {
                 !is_definition(*trigger) && !is_needed(*trigger))
                 unused = lappend(unused, trigger);
     for (const TriggerRow *trigger : items<TriggerRow>(unused))
-        guards::run_ddl(trigger->relation,
-                        psprintf("DROP TRIGGER %s ON %s", quote_identifier(trigger->name),
-                                 sql_name(trigger->relation)));
+        guards::drop_trigger(trigger->relation, trigger->name);
 }
 
 bool is_linked(const ForeignKey &key) {
@@ -258,21 +216,18 @@ bool is_linked(const ForeignKey &key) {
 }
 
 void link(const ForeignKey &key) {
-    const guards::Guard &guard = *guard_of(key);
-    for (const TriggerRow *trigger : items<TriggerRow>(guards::triggers_on(guard.table)))
-        if (guards::kind_of(trigger->function) == guard.kind && trigger->label &&
-            strcmp(trigger->label, guard.label) == 0)
-            link_to(key, trigger->oid);
+    Assert(is_whole(key) && !is_linked(key));
+    for (const TriggerRow *trigger :
+         items<TriggerRow>(guards::triggers_of(*guard_of(key), key.parent.table)))
+        link_to(key, trigger->oid);
     for (const Placed &part : table_parts(key.child, key.parent))
         link_to(key, find(part));
 
     // The child's two triggers go with its column, as a constraint does, with no need for CASCADE.
     const ObjectAddress column{RelationRelationId, key.child.table, key.child.number};
     for (const Oid trigger :
-         {key.definition, find({child_update, key.child.table, key.child.number})}) {
-        const ObjectAddress dependent{TriggerRelationId, trigger, 0};
-        record_dependency(dependent, column, DEPENDENCY_AUTO);
-    }
+         {key.definition, find({child_update, key.child.table, key.child.number})})
+        guards::record_dependency({TriggerRelationId, trigger, 0}, column, DEPENDENCY_AUTO);
     link_leaves(key, members_of(key.parent.table, NoLock));
 }
 
@@ -295,12 +250,10 @@ void link_leaves(const ForeignKey &key, List *members) {
 }
 
 void unlink_leaves(const ForeignKey &key, List *members) {
-    Relation dependencies = table_open(DependRelationId, RowExclusiveLock);
     for_each_leaf_part(members, [&](const Placed &part) {
-        scan_link(key, find(part),
-                  [&](HeapTuple tuple) { delete_dependency(dependencies, tuple); });
+        guards::delete_dependency({TriggerRelationId, key.definition, 0},
+                                  {TriggerRelationId, find(part), 0}, DEPENDENCY_NORMAL);
     });
-    table_close(dependencies, RowExclusiveLock);
     CommandCounterIncrement();
 }
 

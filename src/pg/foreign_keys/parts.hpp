@@ -20,15 +20,12 @@ AttrNumber tagged_column(Oid parent, const char *tag);
 
 bool has_all_parts(const ForeignKey &key);
 
-// Whether the trigger fires in ordinary sessions.
-bool is_enabled(const guards::TriggerRow &trigger);
-
-// Those of the key's triggers that do not, as a list of TriggerRow. A partition's clone is left out
-// if its original is listed.
+// Those of the key's triggers that do not fire in ordinary sessions, as a list of TriggerRow. A
+// partition's clone is left out if its original is listed.
 List *disabled_triggers(const ForeignKey &key);
 
 // Whether the trigger is a definition or a part, or a partition's clone of one.
-bool is_key_trigger(const guards::TriggerRow &trigger);
+bool is_key_trigger(const TriggerRow &trigger);
 
 // Creates the parts that a key between these columns needs and that do not exist.
 void add_table_parts(const Column &child, const Column &parent);

@@ -10,7 +10,6 @@
 #include "pg/restoring.hpp"
 
 extern "C" {
-#include "storage/lmgr.h"
 #include "utils/datum.h"
 }
 
@@ -105,12 +104,9 @@ void on_truncate(const ForeignKey &key, const TriggerData &data) {
     if (!lock_child(key))
         return;
     List *locked = NIL;
-    for (const ListCell &cell : cells(guards::leaves_of(key.child.table, AccessShareLock))) {
-        Relation leaf = table_open(cell.oid_value, NoLock);
-        if (CheckRelationLockedByMe(leaf, AccessExclusiveLock, false))
+    for (const ListCell &cell : cells(guards::leaves_of(key.child.table, AccessShareLock)))
+        if (guards::holds_lock(cell.oid_value, AccessExclusiveLock))
             locked = lappend_oid(locked, cell.oid_value);
-        table_close(leaf, NoLock);
-    }
     if (TRIGGER_FIRED_BEFORE(data.tg_event))
         if_referenced(key, truncated, locked, refuse);
     else if (find_orphan(key, locked))

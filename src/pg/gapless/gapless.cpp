@@ -5,7 +5,10 @@
 #include "pg/gapless/restart.hpp"
 #include "pg/gapless/rows.hpp"
 #include "pg/gapless/source.hpp"
+#include "pg/guards/own_ddl.hpp"
+#include "pg/guards/preconditions.hpp"
 #include "pg/guards/setup.hpp"
+#include "pg/guards/triggers.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {

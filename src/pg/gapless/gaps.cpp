@@ -2,7 +2,7 @@
 #include "pg/gapless/counts.hpp"
 #include "pg/gapless/gapless.hpp"
 #include "pg/gapless/rows.hpp"
-#include "pg/guards/setup.hpp"
+#include "pg/guards/preconditions.hpp"
 
 extern "C" {
 #include "catalog/objectaddress.h"

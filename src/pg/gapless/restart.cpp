@@ -2,6 +2,8 @@
 
 #include "pg/gapless/counts.hpp"
 #include "pg/guards/ledger_table.hpp"
+#include "pg/guards/links.hpp"
+#include "pg/guards/own_ddl.hpp"
 #include "pg/guards/setup.hpp"
 #include "pg/owner.hpp"
 
@@ -80,14 +82,10 @@ void create_restart_sequence(const Guard &guard) {
 void prepare_restart_sequence(const Guard &guard) {
     if (!OidIsValid(find_restart_sequence(guard)))
         create_restart_sequence(guard);
-#ifndef UUIDX_YUGABYTE
     // Schema tools drop the sequences that they do not know.
-    const ObjectAddress trigger{TriggerRelationId, guard.definition, 0};
-    const ObjectAddress sequence{RelationRelationId, find_restart_sequence(guard), 0};
-    deleteDependencyRecordsForSpecific(trigger.classId, trigger.objectId, DEPENDENCY_NORMAL,
-                                       sequence.classId, sequence.objectId);
-    recordDependencyOn(&trigger, &sequence, DEPENDENCY_NORMAL);
-#endif
+    guards::ensure_dependency({TriggerRelationId, guard.definition, 0},
+                              {RelationRelationId, find_restart_sequence(guard), 0},
+                              DEPENDENCY_NORMAL);
 }
 
 void drop_restart_sequence(const Guard &guard) {

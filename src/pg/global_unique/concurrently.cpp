@@ -7,7 +7,7 @@
 #include "pg/global_unique/global_unique.hpp"
 #include "pg/global_unique/registry.hpp"
 #include "pg/guards/calls.hpp"
-#include "pg/guards/ledger_table.hpp"
+#include "pg/guards/stamp.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {

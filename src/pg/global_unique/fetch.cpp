@@ -84,8 +84,7 @@ const History *read_history(const Guard &guard) {
     for (const ListCell &member : cells(find_all_inheritors(guard.table, NoLock, nullptr))) {
         const Guard *on_member = guard_on(member.oid_value, guard);
         history.sees_all_writes &= on_member && on_member->armed;
-        for (const TriggerRow *trigger :
-             items<TriggerRow>(on_member ? triggers_of(*on_member) : NIL))
+        for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(guard, member.oid_value)))
             add(trigger->xmin);
         // A query leaves out a partition that is being detached, or not, by its snapshot.
         scan_catalog(

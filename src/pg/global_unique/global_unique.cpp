@@ -4,6 +4,8 @@
 #include "pg/global_unique/check.hpp"
 #include "pg/global_unique/key.hpp"
 #include "pg/global_unique/unwritable.hpp"
+#include "pg/guards/preconditions.hpp"
+#include "pg/guards/triggers.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {

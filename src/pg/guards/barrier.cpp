@@ -1,8 +1,7 @@
 #include "pg/guards/barrier.hpp"
 
-#include "pg/guards/ledger_table.hpp"
-#include "pg/guards/setup.hpp"
-#include "pg/owner.hpp"
+#include "pg/guards/ledger_lookup.hpp"
+#include "pg/guards/own_ddl.hpp"
 
 namespace uuidx::guards {
 namespace {
@@ -19,9 +18,8 @@ bool has_barrier(Oid table, const char *label) {
 
 void raise_barrier(const Guard &guard) {
     if (!has_barrier(guard.table, guard.label))
-        run_ddl(guard.table,
-                psprintf("ALTER TABLE %s ADD CONSTRAINT %s CHECK (false) NOT VALID",
-                         sql_name(guard.table), quote_identifier(barrier_name(guard.label))));
+        alter_table(guard.table, psprintf("ADD CONSTRAINT %s CHECK (false) NOT VALID",
+                                          quote_identifier(barrier_name(guard.label))));
 }
 
 void lower_barrier(Oid table, const char *label) {
@@ -30,8 +28,7 @@ void lower_barrier(Oid table, const char *label) {
     if (const Guard *guard = find_guard(table, label);
         guard && (guard->state == State::incomplete || !is_protected(guard->ledger)))
         return;
-    run_ddl(table, psprintf("ALTER TABLE %s DROP CONSTRAINT %s", sql_name(table),
-                            quote_identifier(barrier_name(label))));
+    alter_table(table, psprintf("DROP CONSTRAINT %s", quote_identifier(barrier_name(label))));
 }
 
 } // namespace uuidx::guards

@@ -1,5 +1,6 @@
 #include "pg/guards/calls.hpp"
 
+#include "pg/guards/own_ddl.hpp"
 #include "pg/guards/setup.hpp"
 #include "pg/guards/storage.hpp"
 #include "pg/owner.hpp"

@@ -7,6 +7,7 @@ extern "C" {
 #include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteManip.h"
 #include "storage/lmgr.h"
+#include "utils/syscache.h"
 }
 
 namespace uuidx::guards {
@@ -27,6 +28,7 @@ TriggerRow *read_trigger(HeapTuple tuple, TupleDesc descriptor) {
         .name = pstrdup(NameStr(trigger.tgname)),
         .type = trigger.tgtype,
         .enabled = trigger.tgenabled,
+        .has_when = !heap_attisnull(tuple, Anum_pg_trigger_tgqual, descriptor),
         .label = trigger.tgnargs > 0 ? first : nullptr,
         .form = trigger.tgnargs > 1 ? first + strlen(first) + 1 : nullptr,
         .xmin = xmin,
@@ -52,11 +54,17 @@ bool depends_on(const ObjectAddress &object, const ObjectAddress &target, Depend
     return found;
 }
 
+Form_pg_constraint constraint_row(Oid constraint) {
+    HeapTuple tuple = SearchSysCacheCopy1(CONSTROID, ObjectIdGetDatum(constraint));
+    return tuple ? reinterpret_cast<Form_pg_constraint>(GETSTRUCT(tuple)) : nullptr;
+}
+
 List *triggers_on(Oid relation) {
     List *triggers = NIL;
-    scan_triggers(relation, [&](HeapTuple tuple, TupleDesc descriptor, auto &) {
-        triggers = lappend(triggers, read_trigger(tuple, descriptor));
-    });
+    scan_catalog(TriggerRelationId, TriggerRelidNameIndexId, {{Anum_pg_trigger_tgrelid, relation}},
+                 [&](HeapTuple tuple, TupleDesc descriptor) {
+                     triggers = lappend(triggers, read_trigger(tuple, descriptor));
+                 });
     return triggers;
 }
 
@@ -69,6 +77,21 @@ List *trigger_versions(Oid trigger, Snapshot snapshot) {
         },
         snapshot);
     return versions;
+}
+
+List *triggers_using(Oid catalog, Oid object) {
+    List *triggers = NIL;
+    scan_dependents(catalog, object, [&](const FormData_pg_depend &dependency) {
+        if (dependency.classid == TriggerRelationId && dependency.deptype == DEPENDENCY_NORMAL)
+            triggers = lappend_oid(triggers, dependency.objid);
+    });
+    list_sort(triggers, list_oid_cmp);
+    list_deduplicate_oid(triggers);
+
+    List *rows = NIL;
+    for (const ListCell &trigger : cells(triggers))
+        rows = list_concat(rows, trigger_versions(trigger.oid_value));
+    return rows;
 }
 
 Node *when_clause(Oid trigger) {
@@ -104,16 +127,27 @@ List *parents_of(Oid relation) {
     return parents;
 }
 
-List *leaves_of(Oid table, LOCKMODE lock) {
+List *members_of(Oid relation, LOCKMODE lock) {
     if (lock != NoLock)
-        LockRelationOid(table, lock);
-    if (get_rel_relkind(table) == RELKIND_RELATION)
-        return list_make1_oid(table);
+        LockRelationOid(relation, lock);
+    return get_rel_relkind(relation) == RELKIND_PARTITIONED_TABLE
+               ? find_all_inheritors(relation, lock, nullptr)
+               : list_make1_oid(relation);
+}
+
+List *leaves_of(Oid table, LOCKMODE lock) {
     List *leaves = NIL;
-    for (const ListCell &cell : cells(find_all_inheritors(table, lock, nullptr)))
-        if (get_rel_relkind(cell.oid_value) == RELKIND_RELATION)
-            leaves = lappend_oid(leaves, cell.oid_value);
+    for (const ListCell &member : cells(members_of(table, lock)))
+        if (get_rel_relkind(member.oid_value) == RELKIND_RELATION)
+            leaves = lappend_oid(leaves, member.oid_value);
     return leaves;
+}
+
+bool holds_lock(Oid relation, LOCKMODE lock) {
+    Relation opened = table_open(relation, NoLock);
+    const bool holds = CheckRelationLockedByMe(opened, lock, true);
+    table_close(opened, NoLock);
+    return holds;
 }
 
 } // namespace uuidx::guards

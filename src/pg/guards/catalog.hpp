@@ -41,15 +41,6 @@ void scan_catalog(Oid catalog, Oid index, const OidKey (&keys)[n], Visit visit,
     table_close(relation, AccessShareLock);
 }
 
-// Calls visit(tuple, descriptor, trigger) for each trigger on the relation, in the order of firing.
-template <typename Visit>
-void scan_triggers(Oid relation, Visit visit) {
-    scan_catalog(TriggerRelationId, TriggerRelidNameIndexId, {{Anum_pg_trigger_tgrelid, relation}},
-                 [&](HeapTuple tuple, TupleDesc descriptor) {
-                     visit(tuple, descriptor, *reinterpret_cast<Form_pg_trigger>(GETSTRUCT(tuple)));
-                 });
-}
-
 // Calls visit(dependency) for each object that this one depends on.
 template <typename Visit>
 void scan_dependencies(Oid catalog, Oid object, Visit visit) {
@@ -86,6 +77,15 @@ std::span<T *const> items(const List *list) {
     return {reinterpret_cast<T *const *>(cells(list).data()), cells(list).size()};
 }
 
+// The first T in the list that is wanted, or null.
+template <typename T, typename Wanted>
+T *first_item(const List *list, Wanted wanted) {
+    for (T *item : items<T>(list))
+        if (wanted(*item))
+            return item;
+    return nullptr;
+}
+
 // A copy in the current memory context.
 template <typename T>
 T *allocate(const T &value) {
@@ -97,6 +97,9 @@ bool is_internal_function(Oid function, const char *name);
 
 bool depends_on(const ObjectAddress &object, const ObjectAddress &target, DependencyType type);
 
+// A copy of the constraint's row in pg_constraint, or null.
+Form_pg_constraint constraint_row(Oid constraint);
+
 // A row of pg_trigger.
 struct TriggerRow {
     Oid oid;
@@ -106,10 +109,16 @@ struct TriggerRow {
     const char *name;
     int16 type;
     char enabled;
+    bool has_when;
     const char *label; // its first argument, or null
     const char *form;  // its second argument, or null
     TransactionId xmin;
     CommandId command; // that wrote the row, if this transaction did; else InvalidCommandId
+
+    // Whether it fires in ordinary sessions.
+    bool fires() const {
+        return enabled == TRIGGER_FIRES_ON_ORIGIN || enabled == TRIGGER_FIRES_ALWAYS;
+    }
 };
 
 // The relation's triggers in the order of firing, as a list of TriggerRow.
@@ -117,6 +126,10 @@ List *triggers_on(Oid relation);
 
 // The versions of one trigger's row that the snapshot sees: at most one, except under SnapshotAny.
 List *trigger_versions(Oid trigger, Snapshot snapshot = nullptr);
+
+// The triggers that call this function, or whose WHEN clauses name this table or one of its
+// columns, as a list of TriggerRow.
+List *triggers_using(Oid catalog, Oid object);
 
 // The trigger's WHEN clause, in which the Vars of NEW have varno 1, or null.
 Node *when_clause(Oid trigger);
@@ -127,7 +140,13 @@ bool walk_children(Node *node, bool (*walker)(Node *, void *), void *context);
 // The tables that the relation is a partition or a child of.
 List *parents_of(Oid relation);
 
-// The partitions that hold the table's rows, or the table itself. All levels are locked.
+// The relation and its partitions at all levels, as a list of OIDs. Locks each of them.
+List *members_of(Oid relation, LOCKMODE lock);
+
+// Those of the members that hold rows. All members are locked.
 List *leaves_of(Oid table, LOCKMODE lock = RowExclusiveLock);
+
+// Whether this session has that lock or a stronger one. It must have some lock on the relation.
+bool holds_lock(Oid relation, LOCKMODE lock);
 
 } // namespace uuidx::guards

@@ -1,65 +1,57 @@
-// What the event triggers do in a database that has guards. They look only at the objects that the
-// command has named.
+// The event trigger for the end of a command, in a database that has guards. It looks only at the
+// objects that the command has named.
 //
 // The commands are hardly taken apart. A partition that is created or attached, and a trigger that
 // is enabled again, leave the same trace: a row of pg_trigger that this transaction wrote.
-#include "pg/guards/calls.hpp"
-
-#ifndef UUIDX_YUGABYTE
-
 #include "pg/foreign_keys/ddl.hpp"
 #include "pg/guards/barrier.hpp"
 #include "pg/guards/definition.hpp"
+#include "pg/guards/ledger_lookup.hpp"
 #include "pg/guards/ledger_table.hpp"
-#include "pg/guards/query.hpp"
+#include "pg/guards/own_ddl.hpp"
+#include "pg/guards/preconditions.hpp"
 #include "pg/guards/setup.hpp"
+#include "pg/guards/triggers.hpp"
+#include "pg/owner.hpp"
 #include "pg/restoring.hpp"
 
+#ifndef UUIDX_YUGABYTE
+
 extern "C" {
-#include "catalog/dependency.h"
 #include "catalog/index.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_namespace.h"
-#include "catalog/pg_proc.h"
 #include "storage/lmgr.h"
 #include "tcop/deparse_utility.h"
-#include "utils/syscache.h"
 }
 
 namespace uuidx::guards {
 namespace {
 
-bool alters_table_by(Node *statement, bool (*wanted)(AlterTableType)) {
-    if (IsA(statement, AlterTableStmt))
-        for (const auto *command : items<AlterTableCmd>(castNode(AlterTableStmt, statement)->cmds))
-            if (wanted(command->subtype))
-                return true;
-    return false;
+// Whether the statement is an ALTER TABLE that has such a subcommand.
+template <typename Wanted>
+bool has_subcommand(Node *statement, Wanted wanted) {
+    return IsA(statement, AlterTableStmt) &&
+           first_item<AlterTableCmd>(
+               castNode(AlterTableStmt, statement)->cmds,
+               [&](const AlterTableCmd &command) { return wanted(command.subtype); });
 }
 
-// Has the triggers fire for logical replication too, which ENABLE TRIGGER ALL undoes.
-void fire_always(const TriggerRow &trigger) {
-    run_ddl(trigger.relation, psprintf("ALTER TABLE ONLY %s ENABLE ALWAYS TRIGGER %s",
-                                       sql_name(trigger.relation), quote_identifier(trigger.name)));
+bool alters_table_by(Node *statement, std::initializer_list<AlterTableType> types) {
+    return has_subcommand(statement, [&](AlterTableType type) {
+        return std::count(types.begin(), types.end(), type) > 0;
+    });
 }
 
 // Checks the rows of those partitions that the guard's triggers have just begun to watch.
 void check_arrivals(const Guard &guard) {
     List *leaves = NIL;
-    for (const ListCell &member : cells(find_all_inheritors(guard.relation, NoLock, nullptr))) {
-        Guard on_member = guard;
-        on_member.relation = member.oid_value;
-        bool is_new = false;
-        for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(on_member)))
-            if (mark_checked(*trigger)) {
-                is_new = true;
-                if (trigger->enabled == TRIGGER_FIRES_ON_ORIGIN)
-                    fire_always(*trigger);
-            }
-        if (!is_new)
+    for (const ListCell &member : cells(members_of(guard.relation, NoLock))) {
+        if (!mark_checked(guard, member.oid_value))
             continue;
-        for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(on_member)))
-            mark_checked(*trigger);
+        for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(guard, member.oid_value)))
+            if (trigger->enabled == TRIGGER_FIRES_ON_ORIGIN)
+                fire_always(*trigger);
+        mark_checked(guard, member.oid_value);
         refuse_unseen_rows(*guard.kind, guard.table, member.oid_value);
         if (get_rel_relkind(member.oid_value) == RELKIND_RELATION)
             leaves = lappend_oid(leaves, member.oid_value);
@@ -72,18 +64,14 @@ void move_ledger(const Guard &guard) {
     const Oid schema = get_rel_namespace(guard.table);
     if (!OidIsValid(get_relname_relid(get_rel_name(guard.ledger), schema)) &&
         !OidIsValid(get_relname_relid(get_constraint_name(guard.shape.constraint), schema)))
-        run_ddl(guard.ledger, psprintf("ALTER TABLE %s SET SCHEMA %s", sql_name(guard.ledger),
-                                       quote_identifier(get_namespace_name(schema))));
-}
-
-bool is_at_work(const Guard &guard) {
-    return guard.state == State::whole || guard.state == State::building;
+        alter_table(guard.ledger,
+                    psprintf("SET SCHEMA %s", quote_identifier(get_namespace_name(schema))));
 }
 
 // A guard in another state has all rows checked by whatever makes it whole. A damaged one may
 // become whole just by the undoing of the damage, so catch_up() refuses new rows for it.
 bool minds_arrivals(const Guard &guard) {
-    return is_at_work(guard) || guard.state == State::damaged;
+    return guard.is_at_work() || guard.state == State::damaged;
 }
 
 // Builds the guard if a restore has just brought its last part.
@@ -107,21 +95,6 @@ void build_if_complete(const Guard &found) {
             errdetail_internal("%s", detail), hint ? errhint("%s", hint) : 0);
 }
 
-bool disables_row_security(AlterTableType command) {
-    return command == AT_DisableRowSecurity;
-}
-
-bool adds_constraint(AlterTableType command) {
-    return command == AT_AddConstraint || command == AT_AddIndex;
-}
-
-// The parts of ALTER TABLE that check_ledger() would not notice, but that would garble the ledger
-// or keep its dump from being restored.
-bool harms_ledger(AlterTableType command) {
-    return command == AT_AlterColumnType || command == AT_AddColumn || command == AT_DropColumn ||
-           command == AT_SetNotNull || adds_constraint(command) || command == AT_AddInherit;
-}
-
 void check_ledger_after_ddl(const Guard &guard, Node *statement) {
     // A data-only restore disables the triggers, and would load rows of another database.
     for (const TriggerRow *trigger : items<TriggerRow>(triggers_on(guard.ledger)))
@@ -130,16 +103,20 @@ void check_ledger_after_ddl(const Guard &guard, Node *statement) {
     // No command on the ledger can have made the guard incomplete.
     if (guard.state == State::incomplete)
         return;
-    if (is_restoring() && alters_table_by(statement, adds_constraint)) {
+    if (is_restoring() && alters_table_by(statement, {AT_AddConstraint, AT_AddIndex})) {
         build_if_complete(guard);
-    } else if (!is_at_work(guard)) {
+    } else if (!guard.is_at_work()) {
         const bool is_committed =
             IsA(statement, IndexStmt) && castNode(IndexStmt, statement)->concurrent;
         refuse_change_of_ledger(
             guard.ledger, guard, guard.problem,
             is_committed ? "The index exists already. The guard refuses writes until you drop it."
                          : nullptr);
-    } else if (alters_table_by(statement, harms_ledger)) {
+    } else if (alters_table_by(statement,
+                               {AT_AlterColumnType, AT_AddColumn, AT_DropColumn, AT_SetNotNull,
+                                AT_AddConstraint, AT_AddIndex, AT_AddInherit})) {
+        // These can leave the guard whole, yet garble the ledger or keep its dump from being
+        // restored.
         refuse_change_of_ledger(guard.ledger, guard, "Its columns and constraints are fixed.");
     } else {
         follow_table(guard);
@@ -211,30 +188,24 @@ void check_table_after_ddl(Oid table, Node *statement) {
         if (guard->ledger == table)
             check_ledger_after_ddl(*guard, statement);
         else if (is_copy_of_ledger(table, *guard) && !parents_of(table))
-            run_ddl(table, psprintf("ALTER TABLE %s DROP CONSTRAINT %s", sql_name(table),
-                                    quote_identifier(guard->label)));
+            alter_table(table, psprintf("DROP CONSTRAINT %s", quote_identifier(guard->label)));
 
     for (const Guard *guard : items<Guard>(guards_on(table))) {
         if (minds_arrivals(*guard))
             check_arrivals(*guard);
-        if (!is_at_work(*guard) || guard->table != table)
+        if (!guard->is_at_work() || guard->table != table)
             continue;
-        if (alters_table_by(statement, disables_row_security))
-            run_ddl(guard->ledger,
-                    psprintf("ALTER TABLE %s DISABLE ROW LEVEL SECURITY", sql_name(guard->ledger)));
+        if (alters_table_by(statement, {AT_DisableRowSecurity}))
+            alter_table(guard->ledger, "DISABLE ROW LEVEL SECURITY");
         follow_table(*guard);
         if (IsA(statement, AlterObjectSchemaStmt))
             move_ledger(*guard);
     }
-    if (alters_table_by(statement, compat::recomputes_column))
+    if (has_subcommand(statement, compat::recomputes_column))
         check_recomputed_rows(table);
     for (const Guard *guard : items<Guard>(guards_on(table)))
-        if (is_at_work(*guard))
+        if (guard->is_at_work())
             fire_last(*guard, table);
-}
-
-bool belongs_to_guard(const TriggerRow &trigger) {
-    return trigger.label && (kind_of(trigger.function) || is_ledger_function(trigger.function));
 }
 
 // The TRIGGER privilege is not enough to add a guard. Nobody may replace one of its triggers.
@@ -254,68 +225,11 @@ void check_new_trigger(const TriggerRow &trigger, const CreateTrigStmt &statemen
         lower_barrier(served->table, served->label);
 }
 
-// Refuses to let a guard lose a part, unless it goes as a whole with what it guards.
-void check_dropped_trigger(const TriggerRow &trigger, bool was_named, bool lost_ledger) {
-    const bool of_ledger = is_ledger_function(trigger.function);
-    const Guard *guard =
-        of_ledger ? guard_served_by(trigger.relation) : find_guard(trigger.relation, trigger.label);
-    const bool had_definition =
-        (guard && guard->subjects) || (!of_ledger && trigger.type == defining_type);
-    if (!guard && !of_ledger)
-        lower_barrier(trigger.relation, trigger.label);
-    if (!had_definition)
-        return;
-
-    const char *table = get_rel_name(guard ? guard->table : trigger.relation);
-    if (was_named && is_restoring()) {
-        if (guard)
-            raise_barrier(*guard);
-        ereport(WARNING,
-                errmsg("table \"%s\" is no longer guarded by \"%s\"", table, trigger.label));
-    } else if (was_named || lost_ledger) {
-        ereport(ERROR, errcode(ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST),
-                errmsg("cannot drop a part of guard \"%s\" on table \"%s\"", trigger.label, table),
-                errhint("Drop the guard with uuidx_drop_global_unique or uuidx_drop_gapless."));
-    } else if (!of_ledger) {
-        Guard rest = guard ? *guard : Guard{};
-        rest.kind = kind_of(trigger.function);
-        rest.label = trigger.label;
-        rest.table = rest.relation = trigger.relation;
-        rest.ledger = find_ledger(rest.table, rest.label);
-        drop_guard(rest);
-    }
-}
-
 } // namespace
 } // namespace uuidx::guards
 
 using namespace uuidx;
 using namespace uuidx::guards;
-
-// pg_upgrade loses the dependencies that link_guard() records. It also loses the one that marks
-// them all as recorded, of this very function on the schema, so one probe tells.
-SQL_FUNCTION(uuidx_before_ddl) {
-    const ObjectAddress marker{ProcedureRelationId, fcinfo->flinfo->fn_oid, 0};
-    const ObjectAddress schema{NamespaceRelationId, get_func_namespace(marker.objectId), 0};
-    if (is_own_ddl() || XactReadOnly || depends_on(marker, schema, DEPENDENCY_AUTO))
-        PG_RETURN_VOID();
-
-    bool all_linked = true;
-    for (const Guard *guard : items<Guard>(all_guards())) {
-        if (!is_at_work(*guard))
-            continue;
-        if (ConditionalLockRelationOid(guard->table, AccessShareLock) &&
-            guard_on(guard->table, *guard)) {
-            link_guard(*guard);
-            foreign_keys::link_keys_to(guard->table);
-        } else {
-            all_linked = false;
-        }
-    }
-    if (all_linked)
-        recordDependencyOn(&marker, &schema, DEPENDENCY_AUTO);
-    PG_RETURN_VOID();
-}
 
 // Only an event trigger has a pg_ddl_command to pass.
 SQL_FUNCTION(uuidx_after_ddl) {
@@ -334,9 +248,8 @@ SQL_FUNCTION(uuidx_after_ddl) {
             check_new_trigger(trigger, *castNode(CreateTrigStmt, statement));
         relation = trigger.relation;
     } else if (catalog == ConstraintRelationId) {
-        HeapTuple renamed = SearchSysCacheCopy1(CONSTROID, PG_GETARG_DATUM(1));
-        relation = renamed ? reinterpret_cast<Form_pg_constraint>(GETSTRUCT(renamed))->conrelid
-                           : InvalidOid;
+        const Form_pg_constraint renamed = constraint_row(PG_GETARG_OID(1));
+        relation = renamed ? renamed->conrelid : InvalidOid;
     } else if (catalog != RelationRelationId) {
         PG_RETURN_VOID();
     } else if (IsA(statement, IndexStmt)) {
@@ -350,43 +263,6 @@ SQL_FUNCTION(uuidx_after_ddl) {
                                                         relkind == RELKIND_FOREIGN_TABLE) {
         check_table_after_ddl(relation, statement);
         foreign_keys::after_ddl(relation, statement);
-    }
-    PG_RETURN_VOID();
-}
-
-// The rows of the dropped triggers are still in pg_trigger, for whoever looks past visibility.
-SQL_FUNCTION(uuidx_after_drop) {
-    if (is_own_ddl())
-        PG_RETURN_VOID();
-    const QueryResult result =
-        query("SELECT classid, objid, original FROM pg_catalog.pg_event_trigger_dropped_objects()");
-    List *dropped = NIL, *named = NIL, *lost_ledgers = NIL;
-    bool named_table_part = false;
-    for (HeapTuple row : items<HeapTupleData>(result.rows)) {
-        std::array<Datum, 3> values;
-        std::array<bool, 3> nulls;
-        heap_deform_tuple(row, result.shape, values.data(), nulls.data());
-        const Oid catalog = DatumGetObjectId(values[0]), oid = DatumGetObjectId(values[1]);
-        if (DatumGetBool(values[2])) {
-            named = lappend_oid(named, oid);
-            named_table_part |= catalog == RelationRelationId || catalog == ConstraintRelationId;
-        }
-        List *versions = catalog == TriggerRelationId ? trigger_versions(oid, SnapshotAny) : NIL;
-        auto *trigger = versions ? items<TriggerRow>(versions).back() : nullptr;
-        if (!trigger || OidIsValid(trigger->parent) || !belongs_to_guard(*trigger))
-            continue;
-        if (get_rel_relkind(trigger->relation) != '\0')
-            dropped = lappend(dropped, trigger);
-        else if (is_ledger_function(trigger->function))
-            lost_ledgers = lappend(lost_ledgers, makeString(pstrdup(trigger->label)));
-    }
-    for (const TriggerRow *trigger : items<TriggerRow>(dropped)) {
-        // The ledger's key may also go with the type of the guarded column, and then rightly.
-        const Oid ledger = find_ledger(trigger->relation, trigger->label);
-        const bool lost_ledger =
-            OidIsValid(ledger) ? named_table_part && !OidIsValid(find_ledger_key(ledger))
-                               : list_member(lost_ledgers, makeString(pstrdup(trigger->label)));
-        check_dropped_trigger(*trigger, list_member_oid(named, trigger->oid), lost_ledger);
     }
     PG_RETURN_VOID();
 }

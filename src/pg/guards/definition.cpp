@@ -1,6 +1,7 @@
 #include "pg/guards/definition.hpp"
 
-#include "pg/guards/ledger_table.hpp"
+#include "pg/guards/ledger_lookup.hpp"
+#include "pg/guards/stamp.hpp"
 #include "pg/guards/upgrade.hpp"
 
 extern "C" {
@@ -38,6 +39,14 @@ Oid table_of_original(const TriggerRow &trigger) {
     return parent ? table_of_original(*items<TriggerRow>(parent)[0]) : trigger.relation;
 }
 
+bool has_all_triggers(const Guard &guard, List *triggers) {
+    for (const TriggerSpec &spec : guard.kind->triggers(guard))
+        if (!first_item<TriggerRow>(triggers,
+                                    [&](const TriggerRow &row) { return row.type == spec.type; }))
+            return false;
+    return true;
+}
+
 void set_problem(Guard *guard, State state, const char *problem) {
     guard->state = state;
     guard->problem = problem;
@@ -52,21 +61,12 @@ void check_guard(Guard *guard, List *triggers) {
 
     if (OidIsValid(guard->ledger))
         guard->shape.constraint = find_ledger_key(guard->ledger);
-    const bool lacks_key = OidIsValid(guard->ledger) && !OidIsValid(guard->shape.constraint);
     const bool is_old =
-        std::any_of(items<TriggerRow>(triggers).begin(), items<TriggerRow>(triggers).end(),
-                    [](const TriggerRow *trigger) { return !trigger->form; });
-    const auto exists = [&](const TriggerSpec &spec) {
-        return std::any_of(items<TriggerRow>(triggers).begin(), items<TriggerRow>(triggers).end(),
-                           [&](const TriggerRow *trigger) { return trigger->type == spec.type; });
-    };
-    const auto has_all_triggers = [&] {
-        const std::span specs = kind.triggers(*guard);
-        return std::all_of(specs.begin(), specs.end(), exists);
-    };
-    if (is_old ? list_length(triggers) < old_trigger_count(*guard) : !has_all_triggers())
+        first_item<TriggerRow>(triggers, [](const TriggerRow &trigger) { return !trigger.form; });
+    if (is_old ? list_length(triggers) < old_trigger_count(*guard)
+               : !has_all_triggers(*guard, triggers))
         return set_problem(guard, State::incomplete, "One of its triggers is missing.");
-    if (lacks_key)
+    if (OidIsValid(guard->ledger) && !OidIsValid(guard->shape.constraint))
         return set_problem(guard, State::incomplete,
                            psprintf("Its %s has no unique constraint.", kind.ledger));
     if (is_old)
@@ -91,10 +91,9 @@ Guard *read_guard(const TriggerRow &first, const Kind *kind) {
     guard->memory = CurrentMemoryContext;
     guard->armed = true;
 
-    List *triggers = triggers_of(*guard);
+    List *triggers = triggers_of(*guard, guard->relation);
     for (const TriggerRow *trigger : items<TriggerRow>(triggers)) {
-        guard->armed &=
-            trigger->enabled == TRIGGER_FIRES_ALWAYS || trigger->enabled == TRIGGER_FIRES_ON_ORIGIN;
+        guard->armed &= trigger->fires();
         if (trigger->type == defining_type) {
             guard->definition = trigger->oid;
             guard->form = trigger->form;
@@ -116,26 +115,30 @@ Guard *read_guard(const TriggerRow &first, const Kind *kind) {
     } else {
         set_problem(guard, State::damaged, "Its table is being dropped.");
     }
+    Assert(!guard->is_at_work() || (OidIsValid(guard->ledger) && guard->shape.key_count > 0));
     return guard;
 }
 
 } // namespace
 
-List *triggers_of(const Guard &guard) {
+List *triggers_of(const Guard &guard, Oid relation) {
     List *triggers = NIL;
-    for (TriggerRow *trigger : items<TriggerRow>(triggers_on(guard.relation)))
+    for (TriggerRow *trigger : items<TriggerRow>(triggers_on(relation)))
         if (is_part_of(*trigger, guard))
             triggers = lappend(triggers, trigger);
     return triggers;
+}
+
+bool belongs_to_guard(const TriggerRow &trigger) {
+    return trigger.label && (kind_of(trigger.function) || is_ledger_function(trigger.function));
 }
 
 List *read_guards(Oid relation) {
     List *guards = NIL;
     for (const TriggerRow *trigger : items<TriggerRow>(triggers_on(relation))) {
         const Kind *kind = trigger->label ? kind_of(trigger->function) : nullptr;
-        const std::span known = items<Guard>(guards);
-        if (kind && std::none_of(known.begin(), known.end(),
-                                 [&](const Guard *guard) { return is_part_of(*trigger, *guard); }))
+        if (kind && !first_item<Guard>(
+                        guards, [&](const Guard &known) { return is_part_of(*trigger, known); }))
             guards = lappend(guards, read_guard(*trigger, kind));
     }
     return guards;

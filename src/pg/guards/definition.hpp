@@ -8,7 +8,10 @@ namespace uuidx::guards {
 // The relation's guards, as a list of Guard in the current memory context.
 List *read_guards(Oid relation);
 
-// The triggers on the guard's relation that are part of it, as a list of TriggerRow.
-List *triggers_of(const Guard &guard);
+// The guard's triggers on its table or on a partition, as a list of TriggerRow. Not cached.
+List *triggers_of(const Guard &guard, Oid relation);
+
+// Whether the trigger is one of a guard's, on its table or on its ledger.
+bool belongs_to_guard(const TriggerRow &trigger);
 
 } // namespace uuidx::guards

@@ -3,7 +3,7 @@
 
 #ifndef UUIDX_YUGABYTE
 
-#include "pg/guards/setup.hpp"
+#include "pg/guards/own_ddl.hpp"
 #include "pg/owner.hpp"
 #include "pg/table_access.hpp"
 

@@ -4,7 +4,7 @@
 #include "pg/gapless/gapless.hpp"
 #include "pg/global_unique/global_unique.hpp"
 #include "pg/guards/definition.hpp"
-#include "pg/guards/ledger_table.hpp"
+#include "pg/guards/ledger_lookup.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {
@@ -70,11 +70,6 @@ Cached *enter(Oid relation) {
     return entry;
 }
 
-// What makes a guard whole need not invalidate any relation that we could watch.
-bool is_cacheable(const Guard *guard) {
-    return guard->state == State::whole || guard->state == State::building;
-}
-
 } // namespace
 
 const Kind *kind_of(Oid function) {
@@ -107,10 +102,13 @@ List *guards_on(Oid relation) {
     List *guards = read_guards(relation);
     MemoryContextSwitchTo(caller);
 
+    // What makes a guard whole need not invalidate any relation that we could watch, so only guards
+    // that are at work are cached.
     const std::span all = items<Guard>(guards);
+    const auto is_at_work = [](const Guard *guard) { return guard->is_at_work(); };
     if (all.empty()) {
         MemoryContextDelete(memory);
-    } else if (invalidations != before || !std::all_of(all.begin(), all.end(), is_cacheable)) {
+    } else if (invalidations != before || !std::all_of(all.begin(), all.end(), is_at_work)) {
         generation++;
     } else {
         for (const Guard *guard : all)
@@ -131,14 +129,11 @@ List *all_guards() {
             GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(kind->function),
                             PointerGetDatum(buildoidvector(nullptr, 0)),
                             ObjectIdGetDatum(get_namespace_oid("uuidx_internal", false)));
-        scan_dependents(ProcedureRelationId, function, [&](const FormData_pg_depend &depend) {
-            List *versions =
-                depend.classid == TriggerRelationId ? trigger_versions(depend.objid) : NIL;
-            for (const TriggerRow *trigger : items<TriggerRow>(versions))
-                if (!OidIsValid(trigger->parent) &&
-                    !isOtherTempNamespace(get_rel_namespace(trigger->relation)))
-                    tables = lappend_oid(tables, trigger->relation);
-        });
+        for (const TriggerRow *trigger :
+             items<TriggerRow>(triggers_using(ProcedureRelationId, function)))
+            if (!OidIsValid(trigger->parent) &&
+                !isOtherTempNamespace(get_rel_namespace(trigger->relation)))
+                tables = lappend_oid(tables, trigger->relation);
     }
     list_sort(tables, list_oid_cmp);
     list_deduplicate_oid(tables);
@@ -156,33 +151,27 @@ uint64 guard_generation() {
 }
 
 const Guard *find_guard(Oid relation, const char *label) {
-    for (const Guard *guard : items<Guard>(guards_on(relation)))
-        if (strcmp(guard->label, label) == 0)
-            return guard;
-    return nullptr;
+    return first_item<Guard>(guards_on(relation),
+                             [&](const Guard &guard) { return strcmp(guard.label, label) == 0; });
 }
 
 const Guard *guard_on(Oid relation, const Guard &guard) {
-    for (const Guard *other : items<Guard>(guards_on(relation)))
-        if (other->table == guard.table && other->kind == guard.kind &&
-            strcmp(other->label, guard.label) == 0)
-            return other;
-    return nullptr;
+    return first_item<Guard>(guards_on(relation), [&](const Guard &other) {
+        return other.table == guard.table && other.kind == guard.kind &&
+               strcmp(other.label, guard.label) == 0;
+    });
 }
 
 const Guard *guard_served_by(Oid ledger) {
-    for (const Guard *guard : items<Guard>(guards_named_by(ledger)))
-        if (guard->ledger == ledger)
-            return guard;
-    return nullptr;
+    return first_item<Guard>(guards_named_by(ledger),
+                             [&](const Guard &guard) { return guard.ledger == ledger; });
 }
 
 const Guard *guard_on_column(const Kind &kind, Oid table, const char *column) {
-    for (const Guard *guard : items<Guard>(guards_on(table)))
-        if (guard->kind == &kind && guard->table == table && guard->subjects &&
-            !OidIsValid(subject_index(*guard)) && strcmp(subject_name(*guard), column) == 0)
-            return guard;
-    return nullptr;
+    return first_item<Guard>(guards_on(table), [&](const Guard &guard) {
+        return guard.kind == &kind && guard.table == table && guard.subjects &&
+               !OidIsValid(subject_index(guard)) && strcmp(subject_name(guard), column) == 0;
+    });
 }
 
 const Guard &named_guard(const Kind &kind, Oid table, const char *column) {

@@ -11,7 +11,7 @@ struct Guard;
 struct TriggerSpec {
     const char *suffix; // of its name
     int16 type;         // TRIGGER_TYPE_ROW and so on
-    // The WHEN clause as SQL. May be null. setup.hpp has helpers that write it.
+    // The WHEN clause as SQL. May be null. triggers.hpp has helpers that write it.
     const char *(*when)(const Guard &guard);
 };
 
@@ -34,6 +34,10 @@ struct LedgerLayout {
     List *key;     // positions in `columns`, from 0, in the order of the unique index
     int value;     // a position in `columns`
     bool key_has_nulls;
+
+    const LedgerColumn &column(int position) const {
+        return *items<LedgerColumn>(columns)[position];
+    }
 };
 
 // Why a ledger has to catch up with rows that the triggers did not see.
@@ -116,6 +120,9 @@ struct Guard {
     // For whatever the kind wants to keep across statements, for as long as the Guard is valid.
     MemoryContext memory;
     mutable void *cache;
+
+    // Whether writers take part in it. A guard in any other state refuses them.
+    bool is_at_work() const { return state == State::whole || state == State::building; }
 };
 
 // The relation's guards in any state, its own and those that it inherits, as a list of Guard.

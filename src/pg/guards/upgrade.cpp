@@ -3,8 +3,8 @@
 #include "pg/global_unique/global_unique.hpp"
 #include "pg/guards/calls.hpp"
 #include "pg/guards/ledger_table.hpp"
+#include "pg/guards/own_ddl.hpp"
 #include "pg/guards/query.hpp"
-#include "pg/guards/setup.hpp"
 #include "pg/guards/storage.hpp"
 
 extern "C" {
@@ -24,17 +24,16 @@ namespace {
 // columns stay, empty, so that data that was dumped or is published with them still loads.
 void rekey_registry(const Guard &guard, Oid key) {
     const LedgerLayout layout = guard.kind->layout(guard);
-    const char *name = sql_name(guard.ledger);
     truncate_ledger(guard);
-    run_ddl(guard.ledger, psprintf("ALTER TABLE %s DROP CONSTRAINT %s", name,
-                                   quote_identifier(get_constraint_name(key))));
+    alter_table(guard.ledger,
+                psprintf("DROP CONSTRAINT %s", quote_identifier(get_constraint_name(key))));
     auto *id = static_cast<LedgerColumn *>(linitial(layout.columns));
     if (get_atttype(guard.ledger, 1) == id->type)
         id->name = get_attname(guard.ledger, 1, false);
     else
-        run_ddl(guard.ledger, psprintf("ALTER TABLE %s ADD COLUMN %s %s", name,
-                                       quote_identifier(id->name), sql_type(id->type)));
-    run_ddl(guard.ledger, psprintf("ALTER TABLE %s ADD %s", name, sql_ledger_key(layout)));
+        alter_table(guard.ledger,
+                    psprintf("ADD COLUMN %s %s", quote_identifier(id->name), sql_type(id->type)));
+    alter_table(guard.ledger, psprintf("ADD %s", sql_ledger_key(layout)));
 }
 
 } // namespace
@@ -59,11 +58,10 @@ void upgrade_ledger(const Guard &guard) {
         rekey_registry(guard, guard.shape.constraint);
     if (uses_sql())
         return;
-    run_ddl(guard.ledger,
-            psprintf("ALTER TABLE %s REPLICA IDENTITY DEFAULT, ALTER %s DROP NOT NULL, "
-                     "ALTER %s DROP NOT NULL",
-                     sql_name(guard.ledger), quote_identifier(get_attname(guard.ledger, 1, false)),
-                     quote_identifier(get_attname(guard.ledger, 2, false))));
+    alter_table(guard.ledger,
+                psprintf("REPLICA IDENTITY DEFAULT, ALTER %s DROP NOT NULL, ALTER %s DROP NOT NULL",
+                         quote_identifier(get_attname(guard.ledger, 1, false)),
+                         quote_identifier(get_attname(guard.ledger, 2, false))));
 }
 
 } // namespace uuidx::guards

@@ -4,8 +4,9 @@
 // written while a guard's triggers were disabled. It counts on table locks, on DDL that rolls back,
 // and on knowing which transaction wrote a catalog row. YugabyteDB gives none of these, so there
 // the commands that would let rows in unchecked are refused.
+#include "pg/guards/own_ddl.hpp"
+#include "pg/guards/preconditions.hpp"
 #include "pg/guards/query.hpp"
-#include "pg/guards/setup.hpp"
 #include "pg/owner.hpp"
 
 extern "C" {
