@@ -139,7 +139,7 @@ void check_both_ways(Oid relation) {
 Oid newest_partition(Oid table) {
     Oid newest = InvalidOid;
     CommandId attached_by = FirstCommandId;
-    guards::scan_catalog(
+    scan_catalog(
         InheritsRelationId, InheritsParentIndexId, {{Anum_pg_inherits_inhparent, table}},
         [&](HeapTuple tuple, TupleDesc) {
             if (TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple->t_data)) &&
@@ -240,11 +240,11 @@ List *tables_dropped_by(const DropStmt &statement) {
                 lappend_oid(tables, RangeVarGetRelid(makeRangeVarFromNameList(castNode(List, name)),
                                                      NoLock, true));
         else if (statement.removeType == OBJECT_SCHEMA && statement.behavior == DROP_CASCADE)
-            guards::scan_dependents(NamespaceRelationId, get_namespace_oid(strVal(name), true),
-                                    [&](const FormData_pg_depend &dependency) {
-                                        if (dependency.classid == RelationRelationId)
-                                            tables = lappend_oid(tables, dependency.objid);
-                                    });
+            scan_dependents(NamespaceRelationId, get_namespace_oid(strVal(name), true),
+                            [&](const FormData_pg_depend &dependency) {
+                                if (dependency.classid == RelationRelationId)
+                                    tables = lappend_oid(tables, dependency.objid);
+                            });
     }
     return tables;
 }

@@ -60,12 +60,11 @@ const ForeignKey &create_definition(const Column &child, const Column &parent, O
 // A call of one of the extension's functions on the column, with further arguments if any.
 const char *sql_call(const char *function, const Column &column, const char *more = "") {
     Oid schema = InvalidOid;
-    guards::scan_catalog(
-        ExtensionRelationId, ExtensionOidIndexId,
-        {{Anum_pg_extension_oid, get_extension_oid("uuidx", false)}},
-        [&](HeapTuple tuple, TupleDesc) {
-            schema = reinterpret_cast<Form_pg_extension>(GETSTRUCT(tuple))->extnamespace;
-        });
+    scan_catalog(ExtensionRelationId, ExtensionOidIndexId,
+                 {{Anum_pg_extension_oid, get_extension_oid("uuidx", false)}},
+                 [&](HeapTuple tuple, TupleDesc) {
+                     schema = reinterpret_cast<Form_pg_extension>(GETSTRUCT(tuple))->extnamespace;
+                 });
     return psprintf(
         "SELECT %s(%s, %s%s)", quote_qualified_identifier(get_namespace_name(schema), function),
         quote_literal_cstr(sql_name(column.table)), quote_literal_cstr(column.name()), more);

@@ -13,8 +13,6 @@ extern "C" {
 namespace uuidx::foreign_keys {
 namespace {
 
-using guards::allocate;
-
 // A relation that the cache depends on, and its keys if they have been asked for.
 struct Entry {
     Oid relation;

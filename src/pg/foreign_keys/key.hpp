@@ -9,8 +9,6 @@ extern "C" {
 
 namespace uuidx::foreign_keys {
 
-using guards::first_item;
-using guards::items;
 using guards::members_of;
 using guards::TriggerRow;
 

@@ -208,10 +208,9 @@ void drop_unused_parts(List *members) {
 
 bool is_linked(const ForeignKey &key) {
     bool linked = false;
-    guards::scan_dependencies(TriggerRelationId, key.definition,
-                              [&](const FormData_pg_depend &dependency) {
-                                  linked |= dependency.refclassid == TriggerRelationId;
-                              });
+    scan_dependencies(TriggerRelationId, key.definition, [&](const FormData_pg_depend &dependency) {
+        linked |= dependency.refclassid == TriggerRelationId;
+    });
     return linked;
 }
 
@@ -233,14 +232,13 @@ void link(const ForeignKey &key) {
 
 List *linked_leaves(const ForeignKey &key) {
     List *leaves = NIL;
-    guards::scan_dependencies(
-        TriggerRelationId, key.definition, [&](const FormData_pg_depend &dependency) {
-            if (dependency.refclassid == TriggerRelationId)
-                for (const TriggerRow *trigger :
-                     items<TriggerRow>(guards::trigger_versions(dependency.refobjid)))
-                    if (is_part(*trigger, leaf_parts[0]))
-                        leaves = lappend_oid(leaves, trigger->relation);
-        });
+    scan_dependencies(TriggerRelationId, key.definition, [&](const FormData_pg_depend &dependency) {
+        if (dependency.refclassid == TriggerRelationId)
+            for (const TriggerRow *trigger :
+                 items<TriggerRow>(guards::trigger_versions(dependency.refobjid)))
+                if (is_part(*trigger, leaf_parts[0]))
+                    leaves = lappend_oid(leaves, trigger->relation);
+    });
     return leaves;
 }
 

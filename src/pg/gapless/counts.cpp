@@ -30,7 +30,7 @@ Count &modify(Series *series) {
     const SubTransactionId current = GetCurrentSubTransactionId();
     if (current != TopSubTransactionId && series->count.changed_in < current) {
         MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-        undo_log = lappend(undo_log, guards::allocate(Undo{series, series->count, current}));
+        undo_log = lappend(undo_log, allocate(Undo{series, series->count, current}));
         MemoryContextSwitchTo(caller);
         series->count.changed_in = current;
     }

@@ -67,7 +67,7 @@ guards::LedgerLayout counter_layout(const Guard &guard) {
         if (layout.columns)
             layout.key = lcons_int(list_length(layout.columns), layout.key);
         layout.columns =
-            lappend(layout.columns, guards::allocate(guards::LedgerColumn{name, type, collation}));
+            lappend(layout.columns, allocate(guards::LedgerColumn{name, type, collation}));
     };
     const auto name_of = [&](const Var *column) {
         return get_attname(guard.relation, column->varattno, true);

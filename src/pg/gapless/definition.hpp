@@ -7,7 +7,6 @@
 namespace uuidx::gapless {
 
 using guards::Guard;
-using guards::items;
 
 // The form of a guard whose last subject is its "once" column.
 constexpr const char *once_form = "once";

@@ -12,7 +12,7 @@ Move &Move::at_depth(Counts &counts, int offset) {
     const int depth = DatumGetInt32(pg_trigger_depth(nullptr)) + offset;
     while (list_length(counts.moves) <= depth) {
         MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-        counts.moves = lappend(counts.moves, guards::allocate(Move()));
+        counts.moves = lappend(counts.moves, allocate(Move()));
         MemoryContextSwitchTo(caller);
     }
     return *items<Move>(counts.moves)[depth];

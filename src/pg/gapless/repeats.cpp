@@ -83,7 +83,7 @@ Returned &returned_for(Counts &counts) {
     const SubTransactionId latest =
         unchecked ? std::max(current, items<Returned>(unchecked).back()->subtransaction) : current;
     MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-    unchecked = lappend(unchecked, guards::allocate(Returned{&counts, latest, NumberSet()}));
+    unchecked = lappend(unchecked, allocate(Returned{&counts, latest, NumberSet()}));
     MemoryContextSwitchTo(caller);
     return *items<Returned>(unchecked).back();
 }

@@ -41,13 +41,13 @@ bool is_restarted(Oid sequence) {
         return false;
 
     bool by_this_command = false;
-    guards::scan_catalog(
-        RelationRelationId, ClassOidIndexId, {{Anum_pg_class_oid, sequence}},
-        [&](HeapTuple tuple, TupleDesc) {
-            by_this_command =
-                TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple->t_data)) &&
-                HeapTupleHeaderGetCmin(tuple->t_data) >= GetActiveSnapshot()->curcid;
-        });
+    scan_catalog(RelationRelationId, ClassOidIndexId, {{Anum_pg_class_oid, sequence}},
+                 [&](HeapTuple tuple, TupleDesc) {
+                     by_this_command =
+                         TransactionIdIsCurrentTransactionId(
+                             HeapTupleHeaderGetXmin(tuple->t_data)) &&
+                         HeapTupleHeaderGetCmin(tuple->t_data) >= GetActiveSnapshot()->curcid;
+                 });
     return by_this_command;
 }
 

@@ -43,7 +43,7 @@ bool find_reason(Node *node, void *result) {
     else if (IsA(node, Const) && may_check_domain(castNode(Const, node)->consttype))
         reason = "It has a literal that is a row, or holds values of a domain. Write that with "
                  "ROW, ARRAY or a range's constructor.";
-    return reason || walk_children(node, find_reason, result);
+    return reason || compat::walk_children(node, find_reason, result);
 }
 
 } // namespace

@@ -4,7 +4,6 @@ extern "C" {
 #include "access/xact.h"
 #include "catalog/namespace.h"
 #include "catalog/pg_inherits.h"
-#include "nodes/nodeFuncs.h"
 #include "rewrite/rewriteManip.h"
 #include "storage/lmgr.h"
 #include "utils/syscache.h"
@@ -61,10 +60,9 @@ Form_pg_constraint constraint_row(Oid constraint) {
 
 List *triggers_on(Oid relation) {
     List *triggers = NIL;
-    scan_catalog(TriggerRelationId, TriggerRelidNameIndexId, {{Anum_pg_trigger_tgrelid, relation}},
-                 [&](HeapTuple tuple, TupleDesc descriptor) {
-                     triggers = lappend(triggers, read_trigger(tuple, descriptor));
-                 });
+    scan_triggers(relation, [&](HeapTuple tuple, TupleDesc descriptor, auto &) {
+        triggers = lappend(triggers, read_trigger(tuple, descriptor));
+    });
     return triggers;
 }
 
@@ -106,15 +104,6 @@ Node *when_clause(Oid trigger) {
                  });
     ChangeVarNodes(when, PRS2_NEW_VARNO, 1, 0);
     return when;
-}
-
-bool walk_children(Node *node, bool (*walker)(Node *, void *), void *context) {
-#if PG_VERSION_NUM >= 160000
-    return expression_tree_walker(node, walker, context);
-#else
-    return expression_tree_walker(
-        node, reinterpret_cast<bool (*)()>(reinterpret_cast<void (*)()>(walker)), context);
-#endif
 }
 
 List *parents_of(Oid relation) {

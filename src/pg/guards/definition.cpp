@@ -20,7 +20,7 @@ bool is_part_of(const TriggerRow &trigger, const Guard &guard) {
 bool find_subjects(Node *node, void *result) {
     if (!node || !IsA(node, FuncExpr) ||
         !is_internal_function(castNode(FuncExpr, node)->funcid, "differs"))
-        return walk_children(node, find_subjects, result);
+        return compat::walk_children(node, find_subjects, result);
     List *pairs = castNode(FuncExpr, node)->args, *&subjects = *static_cast<List **>(result);
     for (int i = 1; i < list_length(pairs); i += 2)
         subjects = lappend(subjects, list_nth(pairs, i));

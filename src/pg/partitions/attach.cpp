@@ -183,7 +183,7 @@ int64 attach_with_rows(const NewPartition &added) {
     run_as_owner(added.partition, psprintf("REINDEX TABLE %s", sql_name(added.partition)));
 
     // A claim of global uniqueness names its row's partition.
-    for (const auto *guard : guards::items<guards::Guard>(guards::guards_on(added.partition)))
+    for (const auto *guard : items<guards::Guard>(guards::guards_on(added.partition)))
         if (guards::begin_write(*guard))
             guards::catch_up(*guard, list_make1_oid(added.partition), guards::Cause::rows_arrived);
     return count;
