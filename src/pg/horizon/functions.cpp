@@ -12,39 +12,14 @@
 #endif
 
 extern "C" {
-#include "access/genam.h"
-#include "access/htup_details.h"
-#include "access/table.h"
 #include "access/xlog.h"
-#include "catalog/pg_namespace.h"
-#include "storage/lmgr.h"
 #include "tcop/pquery.h"
-#include "utils/hsearch.h"
 #include "utils/memutils.h"
-#include "utils/rel.h"
 #include "utils/snapmgr.h"
 }
 
 namespace uuidx::horizon {
 namespace {
-
-// We are not told which table is polled, but the transaction has a lock on it.
-bool uses_distributed_table() {
-    const Oid catalog_oid = get_relname_relid("pg_dist_partition", PG_CATALOG_NAMESPACE);
-    if (!OidIsValid(catalog_oid))
-        return false;
-    bool found = citus::is_internal_session();
-    Relation catalog = table_open(catalog_oid, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, nullptr, 0, nullptr);
-    for (HeapTuple row; !found && (row = systable_getnext(scan));) {
-        bool is_null;
-        const Datum table = heap_getattr(row, 1, RelationGetDescr(catalog), &is_null);
-        found = CheckRelationOidLockedByMe(DatumGetObjectId(table), AccessShareLock, true);
-    }
-    systable_endscan(scan);
-    table_close(catalog, AccessShareLock);
-    return found;
-}
 
 void refuse_where_unknowable() {
     if (RecoveryInProgress())
@@ -52,7 +27,9 @@ void refuse_where_unknowable() {
                 errmsg("the horizon is not available on a standby"),
                 errdetail("Only the primary knows which open transactions have made ids."),
                 errhint("Poll the primary."));
-    if (yugabyte::running() || uses_distributed_table())
+
+    // We are not told which table is polled, so any that the transaction uses counts.
+    if (yugabyte::running() || citus::uses_distributed_table())
         ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
                 errmsg("the horizon is not available for distributed tables"),
                 errdetail("A server does not know which ids the other servers have made."));

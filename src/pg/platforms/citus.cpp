@@ -7,6 +7,7 @@ extern "C" {
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/pg_namespace.h"
+#include "storage/lmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -22,21 +23,28 @@ Oid find_catalog(const char *name) {
     return get_relname_relid(name, PG_CATALOG_NAMESPACE);
 }
 
-// Returns the first column of the first row that matches the keys, or nullopt if no row does. The
-// column's type must be passed by value.
+// The catalog that lists the distributed tables, by their OIDs in its first column.
+Oid table_catalog() {
+    return find_catalog("pg_dist_partition");
+}
+
+// Returns the first column of the first row that matches the keys and whose value there passes the
+// test, or nullopt if no row does. The column's type must be passed by value.
 std::optional<Datum> first_value(Oid catalog, Oid index, std::span<ScanKeyData> keys,
-                                 Snapshot snapshot = nullptr) {
+                                 Snapshot snapshot = nullptr, bool (*test)(Datum) = nullptr) {
     Relation relation = table_open(catalog, AccessShareLock);
     SysScanDesc scan = systable_beginscan(relation, index, OidIsValid(index), snapshot,
                                           static_cast<int>(keys.size()), keys.data());
-    std::optional<Datum> value;
-    if (HeapTuple row = systable_getnext(scan)) {
+    std::optional<Datum> found;
+    for (HeapTuple row; !found && (row = systable_getnext(scan));) {
         bool is_null;
-        value = heap_getattr(row, 1, RelationGetDescr(relation), &is_null);
+        const Datum value = heap_getattr(row, 1, RelationGetDescr(relation), &is_null);
+        if (!test || test(value))
+            found = value;
     }
     systable_endscan(scan);
     table_close(relation, AccessShareLock);
-    return value;
+    return found;
 }
 
 // Whether pg_dist_node has a row. Uncommitted rows count too, because a coordinator can open a
@@ -54,13 +62,23 @@ bool is_internal_session() {
 }
 
 bool is_distributed(Oid table) {
-    const Oid catalog = find_catalog("pg_dist_partition");
+    const Oid catalog = table_catalog();
     if (!OidIsValid(catalog))
         return false;
     ScanKeyData key;
     ScanKeyInit(&key, 1, BTEqualStrategyNumber, F_OIDEQ, ObjectIdGetDatum(table));
     const Oid index = find_catalog("pg_dist_partition_logical_relid_index");
     return first_value(catalog, index, {&key, 1}).has_value();
+}
+
+bool uses_distributed_table() {
+    const Oid catalog = table_catalog();
+    if (!OidIsValid(catalog))
+        return false;
+    const auto is_locked = [](Datum table) {
+        return CheckRelationOidLockedByMe(DatumGetObjectId(table), AccessShareLock, true);
+    };
+    return is_internal_session() || first_value(catalog, InvalidOid, {}, nullptr, is_locked);
 }
 
 std::optional<int> local_group() {
