@@ -5,8 +5,8 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
-from harness import Bench, Entry
-from pgserver import value
+from harness import SETTINGS, Bench, Entry
+from pgserver import Server, value
 
 
 def two_sessions(bench: Bench, calls: list[str]) -> None:
@@ -25,22 +25,30 @@ def two_sessions(bench: Bench, calls: list[str]) -> None:
             bench.figure(f"{call}: rate of two sessions beside one", 2 * one / two, "x")
 
 
-def first_id(bench: Bench) -> None:
+def first_id(bench: Bench, preload: str) -> None:
     """A new connection's first statement. The connecting is not timed."""
+    races = [("uuid_v7()", bench.core_v7), ("snowflake()", "nextval('s')")]
+    if not preload:
+        # This peer has a library to load too, as any extension has.
+        races.append(("uuid_v7()", "uuid_generate_v4()"))
+    calls = sorted({call for race in races for call in race})
 
-    def seconds(call: str, preload: str) -> float:
-        options = f"-c session_preload_libraries={preload}"
-        with bench.server.connect(bench.db.info.dbname, options=options) as conn:
-            start = time.perf_counter()
-            conn.execute(f"SELECT {call}")
-            return time.perf_counter() - start
+    settings = {**SETTINGS, "shared_buffers": "128MB", "shared_preload_libraries": preload}
+    with Server(settings) as server, server.create_database("first") as db:
+        db.execute('CREATE SEQUENCE s; CREATE EXTENSION "uuid-ossp"')
 
-    for preload, note in (("", ""), ("uuidx", ", library preloaded")):
-        calls = [bench.core_v7, "uuid_v7()", "snowflake()"]
-        rounds = [[seconds(call, preload) for call in calls] for _ in range(50)]
-        peer_ns, *ours_ns = (statistics.median(times) * 1e9 for times in zip(*rounds, strict=True))
-        for call, ns in zip(calls[1:], ours_ns, strict=True):
-            bench.ratio(f"a connection's first {call}{note}", ns, bench.core_v7, peer_ns)
+        def seconds(call: str) -> float:
+            with server.connect("first") as conn:
+                start = time.perf_counter()
+                conn.execute(f"SELECT {call}")
+                return time.perf_counter() - start
+
+        rounds = [{call: seconds(call) for call in calls} for _ in range(100)]
+
+    ns = {call: statistics.median(times[call] for times in rounds) * 1e9 for call in calls}
+    note = ", library preloaded" if preload else ""
+    for ours, peer in races:
+        bench.ratio(f"a connection's first {ours}{note}", ns[ours], peer, ns[peer])
 
 
 def run(bench: Bench) -> None:
@@ -69,7 +77,8 @@ def run(bench: Bench) -> None:
     bare = (replace(select(call), label=f"{call} alone") for call in ("uuid_v7()", "snowflake()"))
     bench.race(*bare, peer=select("clock_timestamp()"), target=36 / 44)
     two_sessions(bench, ["uuid_v7()", "snowflake()", bench.core_v7, nextval])
-    first_id(bench)
+    first_id(bench, preload="")
+    first_id(bench, preload="uuidx")
 
     peer = insert("peer", "uuid", bench.core_v7)
     bench.race(insert("ours", "uuid", "uuid_v7()"), peer=peer, target=1.5)
