@@ -20,6 +20,7 @@ inline Instant wall_clock() {
     return {now.tv_sec, static_cast<uint32_t>(now.tv_nsec)};
 }
 
+// Microseconds on a clock that is never set back.
 inline int64_t monotonic_us() {
     timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);

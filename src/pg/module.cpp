@@ -1,4 +1,8 @@
 // Loading the library, at first use or from shared_preload_libraries.
+//
+// Unless the library is preloaded, each connection pays for all that happens here before its first
+// id. So a feature sets itself up at its first use, and no variable has a constructor that runs at
+// load: declare a large one constinit.
 #include "pg/postgres.hpp"
 
 #include <sodium.h>

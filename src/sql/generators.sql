@@ -29,4 +29,3 @@ COMMENT ON FUNCTION unique_rowid() IS
 CREATE FUNCTION unordered_unique_rowid() RETURNS bigint
     AS 'MODULE_PATHNAME', 'uuidx_unordered_unique_rowid' LANGUAGE C VOLATILE PARALLEL UNSAFE;
 COMMENT ON FUNCTION unordered_unique_rowid() IS 'new rowid with its time bits reversed';
-

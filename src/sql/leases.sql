@@ -95,4 +95,3 @@ COMMENT ON FUNCTION snowflake_release_node(text) IS
 -- run with no more than its rights. privileges.sql closes them to everyone else.
 ALTER FUNCTION snowflake_lease_node(text, interval) OWNER TO pg_database_owner;
 ALTER FUNCTION snowflake_release_node(text) OWNER TO pg_database_owner;
-

@@ -10,4 +10,3 @@ CREATE FUNCTION uuidx_advance(t timestamptz) RETURNS void
     AS 'MODULE_PATHNAME', 'uuidx_advance' LANGUAGE C VOLATILE STRICT PARALLEL UNSAFE;
 COMMENT ON FUNCTION uuidx_advance(timestamptz) IS
     'make all further snowflakes and rowids of this database later than the given time';
-

@@ -18,4 +18,3 @@ CREATE FUNCTION snowflake_node(id bigint, epoch_ms bigint DEFAULT 1672531200000)
     AS 'MODULE_PATHNAME', 'uuidx_snowflake_node' LANGUAGE C IMMUTABLE STRICT PARALLEL SAFE;
 COMMENT ON FUNCTION snowflake_node(bigint, bigint) IS
     'node number of the snowflake, or null for a negative number';
-

@@ -37,13 +37,13 @@ void prefetch_for_writing(const void *address) {
 #endif
 }
 
-// What needs checking only once for each place in a statement that makes ids.
+// The checks that a snowflake or rowid needs only once for each call site in a statement.
 [[gnu::noinline]] DatabaseState &begin_statement(const char *function) {
     PreventCommandIfReadOnly(function);
     PreventCommandIfParallelMode(function);
 
-    // Sessions reload the configuration between statements. A session that has not reloaded yet
-    // uses the number that the others have moved on to.
+    // All sessions use the node number in shared memory, so that a change reaches them together. A
+    // session that has yet to reload the configuration must not put its outdated number back.
     DatabaseState &state = database_state();
     const NodeNumber node = configured_node();
     if (state.node != node.number && (state.node < 0 || !ConfigReloadPending))
@@ -61,6 +61,7 @@ DatabaseState &statement_state(FunctionCallInfo fcinfo, const char *function) {
     return *static_cast<DatabaseState *>(fcinfo->flinfo->fn_extra);
 }
 
+// Makes a snowflake or rowid, after any wait for the mark, a standby or the format's rate.
 template <typename Layout>
 int64_t next_bigint(DatabaseState &state, BigintClock<Layout> &clock, const char *function,
                     int64_t epoch_ms) {
@@ -127,6 +128,7 @@ UuidClock *uuid_clock;
 using namespace uuidx;
 
 SQL_FUNCTION(uuidx_uuid_v7) {
+    // The hold must be in place before the id is made, so its floor is a stamp of its own.
     if (!horizon::is_held[horizon::uuids]) [[unlikely]]
         horizon::hold(horizon::uuids, next_stamp());
     const uint64_t stamp = tick_uuid_clock();

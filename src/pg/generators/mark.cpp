@@ -45,7 +45,7 @@ Datum call_as_superuser(PGFunction function, int64_t argument = 0) {
     return call->isnull ? Int64GetDatum(0) : result;
 }
 
-// Returns once the value is on disk.
+// Stores the mark in the sequence, and returns once it is on disk.
 void write(int64_t mark_ms) {
 #ifndef UUIDX_YUGABYTE
     if (!yugabyte::running())
@@ -55,6 +55,7 @@ void write(int64_t mark_ms) {
     XLogFlush(XactLastRecEnd);
 }
 
+// Makes every later snowflake and rowid have at least that time.
 void skip_to(DatabaseState &state, int64_t unix_ms) {
     state.snowflakes.raise(unix_ms);
     state.rowids.raise(unix_ms);
@@ -74,7 +75,7 @@ void with_lock(Work work) {
 }
 
 // Brings sequence and shared memory into agreement, with the durable mark at least at wanted_ms().
-// That is asked under the lock, as another backend may have done the work while we waited.
+// We call that under the lock, as another backend may have done the work while we waited.
 template <typename Wanted>
 void reconcile(DatabaseState &state, Wanted wanted_ms) {
     with_lock([&] {

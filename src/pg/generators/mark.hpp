@@ -15,7 +15,8 @@ Oid sequence_oid();
 // What the sequence holds now, or zero if it was never set.
 int64_t read();
 
-// Whether the generators must skip to that value of the sequence.
+// Whether that value of the sequence was written by someone else than this server's generators,
+// which must then skip to it.
 bool is_foreign(const DatabaseState &state, int64_t mark_ms);
 
 // Takes in any change that was made to the sequence behind the generators' backs.

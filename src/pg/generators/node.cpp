@@ -22,8 +22,8 @@ constexpr int max_node = 1023;
 constexpr int max_citus_node = 255;
 constexpr int first_derived_node = 512;
 
-// A string that we parse at use. Of an invalid integer PostgreSQL would only warn, and go on with
-// the default.
+// The setting is a string that we parse at each use. If it were an integer, PostgreSQL would only
+// warn of an invalid value, and go on with the default.
 char *setting;
 
 // Before the library is loaded, anyone may set any uuidx.* name. Such a value takes the place of
@@ -42,9 +42,9 @@ int parse_setting() {
     return static_cast<int>(number);
 }
 
-// The identifier's low bits are initdb's process id, which is alike in all containers; the modulus
-// of a prime takes in the others. Adding the timeline gives a promoted standby a number that its
-// primary does not have.
+// Derives a node number from the cluster's system identifier. The identifier's low bits are
+// initdb's process id, which is alike in all containers, so we mix in the other bits by dividing by
+// a prime. Adding the timeline gives a promoted standby a number that its primary does not have.
 int derived_number() {
     TimeLineID timeline;
     if (RecoveryInProgress())

@@ -10,7 +10,6 @@ extern "C" {
 #include "funcapi.h"
 #include "tcop/utility.h"
 #include "utils/acl.h"
-#include "utils/tuplestore.h"
 }
 
 using namespace uuidx;
@@ -22,9 +21,10 @@ SQL_FUNCTION(uuidx_status) {
     const NodeNumber node = configured_node();
     const DatabaseState &state = database_state();
     const int64_t mark_ms = mark::read();
+    // The next statement that makes an id will skip to a foreign mark, so show that as a lead.
     const int64_t pending_skip_ms = mark::is_foreign(state, mark_ms) ? mark_ms : 0;
 
-    auto add_row = [&](const char *generator, int64_t last_ms, bool durable) {
+    const auto add_row = [&](const char *generator, int64_t last_ms, bool durable) {
         Interval ahead{};
         ahead.time = std::max<int64_t>(last_ms - wall_clock().unix_ms(), 0) * 1000;
         Datum values[] = {CStringGetTextDatum(generator), Int32GetDatum(node.number),

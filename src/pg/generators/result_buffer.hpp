@@ -22,7 +22,7 @@ namespace uuidx {
 
 class ResultBuffer {
 public:
-    // Room for this call's result. It uses fn_extra.
+    // Returns room for this call's result. The buffer is kept in the call site's fn_extra.
     static pg_uuid_t *allocate(FmgrInfo *site) {
         auto *buffer = site ? static_cast<ResultBuffer *>(site->fn_extra) : nullptr;
         if (buffer && buffer->context_ == CurrentMemoryContext && buffer->used_ < capacity)
@@ -32,6 +32,8 @@ public:
     }
 
 private:
+    // A call site gets a buffer only if it is in an expression, and is called in a child of the
+    // context that holds the site. That is how the executor calls it, for each row.
     [[gnu::noinline]] static pg_uuid_t *allocate_slowly(FmgrInfo *site, ResultBuffer *buffer) {
         if (site && site->fn_expr && CurrentMemoryContext->parent == site->fn_mcxt) {
             if (!buffer)

@@ -27,7 +27,7 @@ constexpr std::array<char, 8> signature{"uuidx/g"};
 // as can be in use at once.
 struct alignas(DatabaseState) Segment {
     UuidClock uuid_clock;
-    int next_victim = 0;
+    int next_victim = 0; // the state that find_or_take() tries next
     std::array<char, 8> signed_with = signature;
     uint32_t version = layout_version;
 
@@ -58,8 +58,9 @@ Segment &segment() {
     return *mapped;
 }
 
-// Under the lock. A backend counts for its database before it can get here, so a state in use is
-// never taken.
+// Finds this database's state, or else takes over one whose database has no backend. A backend is
+// counted for its database before it can get here, so a state in use is never taken. The caller
+// holds AddinShmemInitLock.
 DatabaseState &find_or_take(Segment &shared) {
     for (DatabaseState &state : shared.databases())
         if (state.database == MyDatabaseId)

@@ -14,6 +14,7 @@ namespace uuidx {
 // A lock inside std::atomic would be private to each process.
 static_assert(std::atomic<uint64_t>::is_always_lock_free);
 
+// What the snowflakes and rowids of one database need. It fills one cache line.
 struct alignas(64) DatabaseState {
     BigintClock<SnowflakeLayout> snowflakes;
     BigintClock<RowidLayout> rowids;
@@ -23,7 +24,7 @@ struct alignas(64) DatabaseState {
     std::atomic<int64_t> known_mark{0};   // should be in the sequence
     int64_t skipped_to = 0;               // the last time that the generators had to skip to
 
-    std::atomic<int> node{-1};
+    std::atomic<int> node{-1}; // the node number, or -1 before the first id
     Oid database = InvalidOid;
 };
 

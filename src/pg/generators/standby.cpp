@@ -1,3 +1,4 @@
+// Waits for synchronous standbys outside a commit, and makes a commit wait for them.
 #include "pg/generators/standby.hpp"
 
 #include <utility>
@@ -29,6 +30,7 @@ void on_transaction_event(XactEvent event, void *) {
 } // namespace
 
 #ifndef UUIDX_YUGABYTE
+// How far the synchronous standbys have written or flushed the WAL, as this session requires.
 static XLogRecPtr confirmed_lsn() {
     const int mode = synchronous_commit == SYNCHRONOUS_COMMIT_REMOTE_WRITE ? SYNC_REP_WAIT_WRITE
                                                                            : SYNC_REP_WAIT_FLUSH;

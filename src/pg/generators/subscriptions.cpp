@@ -53,6 +53,7 @@ List *read_subscribed_tables() {
 // Counts the catalog changes that may have changed those tables.
 uint64_t catalog_changes = 1;
 
+// The result of read_subscribed_tables(), kept until the next such change.
 const List *subscribed_tables() {
     static List *tables;
     static uint64_t read_at;
@@ -80,12 +81,14 @@ void check_written_tables() {
                     "Set uuidx.node_id to a different number from 0 to 255 on each server that writes to the table, and reload. If the publisher no longer writes, drop the subscription."));
 }
 
+// Whether the current transaction has made ids with a derived node number.
 bool transaction_made_ids;
 
 // A transaction that made ids and wrote nothing has given them to the client, which may insert
 // them in any later transaction.
 bool client_has_ids;
 
+// Checks again at commit, as the transaction may have written to a table after it made the ids.
 void on_transaction_event(XactEvent event, void *) {
     const bool made_ids = std::exchange(transaction_made_ids, false);
     if (!TransactionIdIsValid(GetTopTransactionIdIfAny()))

@@ -23,6 +23,8 @@ namespace {
 constexpr const char *segment_name = "uuidx_horizon_1";
 constexpr const char *lock_name = "uuidx_horizon";
 
+// For initialize(), which cannot find this out itself: it runs under a lock that looking up the
+// generators' segment may need too.
 bool old_release_has_run;
 
 void initialize(void *memory) {
@@ -52,14 +54,12 @@ void Board::add_ended(const Hold &hold) {
     ring[ended_count++ % ring.size()] = {hold, current_xmax()};
 }
 
-// A PGPROC keeps its xid after the prepared transaction has ended.
+// A PGPROC keeps its xid after the prepared transaction has ended, so we ask whether it still runs.
 void Board::distrust_prepared(bool only_recovered) {
     for (const PGPROC &proc : std::span(PreparedXactProcs, max_prepared_xacts)) {
-        VirtualTransactionId vxid;
-        GET_VXID_FROM_PGPROC(vxid, proc);
         const TransactionId xid = proc.xid;
         if (TransactionIdIsValid(xid) && TransactionIdIsInProgress(xid) &&
-            (!only_recovered || VirtualTransactionIdIsRecoveredPreparedXact(vxid)))
+            (!only_recovered || VirtualTransactionIdIsRecoveredPreparedXact(vxid_of(proc))))
             first_trusted_xid = std::max(first_trusted_xid.load(), widen(xid) + 1);
     }
 }
@@ -84,7 +84,7 @@ Slot &my_slot() {
     return board().slots()[MyProc - ProcGlobal->allProcs];
 }
 
-// It is read without ProcArrayLock, so that a commit does not take that lock once more. The value
+// We read without ProcArrayLock, so that a commit does not take that lock once more. The value
 // only rises, and our callers have already seen the end of the transactions that it must include.
 uint64_t current_xmax() {
 #if PG_VERSION_NUM >= 170000
@@ -101,7 +101,8 @@ uint64_t widen(TransactionId xid) {
     return near + static_cast<int32_t>(xid - static_cast<TransactionId>(near));
 }
 
-// With the same xmax, whatever has ended since the snapshot is among those that it lists as open.
+// If xmax has not moved since the snapshot, then any transaction that has ended since is among
+// those that the snapshot lists as open.
 bool may_miss_a_commit(Snapshot snapshot, uint64_t xmax) {
     if (const uint64_t own_xmax = widen(snapshot->xmax); own_xmax != xmax)
         return own_xmax < xmax;

@@ -16,6 +16,7 @@ struct Hold {
     Oid database;      // InvalidOid for all databases
     TransactionId xid; // InvalidTransactionId if it is not known
 
+    // The floor as it counts for a reader in this session's database.
     uint64_t floor_here(Clock clock) const {
         return database == MyDatabaseId || !OidIsValid(database) ? floors[clock] : no_floor;
     }
@@ -24,19 +25,22 @@ struct Hold {
 // Stands for any number of transactions that may have made ids without telling us.
 constexpr Hold unknown_hold{{unknown_floor, unknown_floor}, InvalidOid, InvalidTransactionId};
 
-// One for each backend's PGPROC. It is read and written without the lock.
+// The hold of the transaction that a backend is running. There is a slot for each backend's PGPROC.
+// Slots are read and written without the board's lock.
 struct alignas(64) Slot {
     std::array<std::atomic<uint64_t>, clock_count> floors{no_floor, no_floor};
     std::atomic<Oid> database{InvalidOid};
     std::atomic<int> pid{0};     // the last process to use this slot
-    std::atomic<int> old_pid{0}; // see old_sessions.cpp
+    std::atomic<int> old_pid{0}; // that of a listed old session; see old_sessions.cpp
 };
 
+// An entry of the watch list.
 struct Watched {
     Hold hold;
     VirtualTransactionId vxid;
 };
 
+// An entry of the ring.
 struct Ended {
     Hold hold;
     uint64_t xmax; // of a snapshot taken just after the end; it never falls along the ring
@@ -45,9 +49,9 @@ struct Ended {
 // Followed by the slots and the watch list. The lock is taken before any of PostgreSQL's LWLocks.
 struct alignas(Slot) Board {
     LWLock lock;
-    int tranche;
+    int tranche; // the lock's
     std::atomic<int> watched_count{0};
-    uint64_t ended_count = 0;
+    uint64_t ended_count = 0; // of all entries ever put into the ring, which keeps the latest
 
     // A prepared transaction with a lower xid may have made ids without a hold.
     std::atomic<uint64_t> first_trusted_xid{0};
@@ -58,7 +62,8 @@ struct alignas(Slot) Board {
     // This many transactions can be open at once.
     static int max_open() { return MaxBackends + max_prepared_xacts; }
 
-    // A backend makes room in the watch list when it takes a hold, and adds one entry at most.
+    // The watch list cannot overflow. Before a backend takes a hold, it sweeps the list if that has
+    // max_open() entries or more. Each backend then adds one entry at most.
     static size_t size() {
         return sizeof(Board) + MaxBackends * sizeof(Slot) +
                (max_open() + MaxBackends) * sizeof(Watched);
@@ -80,7 +85,15 @@ struct alignas(Slot) Board {
 // Finds or creates the board at the first call in a session.
 Board &board();
 
+// This backend's slot on the board.
 Slot &my_slot();
+
+// The transaction that a process is running, or that a prepared transaction's PGPROC stands for.
+inline VirtualTransactionId vxid_of(const PGPROC &process) {
+    VirtualTransactionId vxid;
+    GET_VXID_FROM_PGPROC(vxid, process);
+    return vxid;
+}
 
 // The xmax that a snapshot would have now, in 64 bits.
 uint64_t current_xmax();

@@ -35,6 +35,7 @@ void refuse_where_unknowable() {
                 errdetail("A server does not know which ids the other servers have made."));
 }
 
+// The floor must be taken before the holds are read; see the race in holds.hpp.
 uint64_t find_horizon(Clock clock, Snapshot snapshot) {
     refuse_where_unknowable();
 #ifdef UUIDX_YUGABYTE
@@ -49,7 +50,10 @@ uint64_t find_horizon(Clock clock, Snapshot snapshot) {
 
 // A query can ask many times: for each partition, or for each row. If the answer rose meanwhile,
 // the query would return a row and skip one with a lower id. So we keep each answer until the
-// transaction ends. Of the snapshots with one xmax, later ones list fewer open transactions.
+// transaction ends.
+//
+// A snapshot is known by its xmax and its count of open transactions. That is enough, because of
+// two different snapshots with one xmax, the later lists fewer.
 struct Question {
     TimestampTz statement; // when the statement began, or its cursor was opened
     TransactionId xmax;

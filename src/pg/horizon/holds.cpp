@@ -26,7 +26,8 @@ Slot *slot_in_use;
 // The transaction that the hold belongs to. In a parallel worker, that is the leader's.
 VirtualTransactionId holder;
 
-// Needs the lock. A leader and its workers share one entry.
+// Puts our hold on the watch list, where a parallel leader and its workers share one entry. Needs
+// the board's lock.
 void watch(Board &shared, const Hold &hold) {
     for (Watched &entry : std::span(shared.watch_list(), shared.watched_count)) {
         if (VirtualTransactionIdEquals(entry.vxid, holder)) {
@@ -38,7 +39,8 @@ void watch(Board &shared, const Hold &hold) {
     shared.watch_list()[shared.watched_count++] = {hold, holder};
 }
 
-// VirtualXactLock() follows a transaction through PREPARE, but is the slower of the two.
+// We go by the xid if we know it. VirtualXactLock() needs none, and follows a transaction through
+// PREPARE, but is slower.
 bool has_ended(const Watched &entry) {
     return TransactionIdIsValid(entry.hold.xid) ? !TransactionIdIsInProgress(entry.hold.xid)
                                                 : VirtualXactLock(entry.vxid, false);
@@ -57,6 +59,8 @@ void sweep_watch_list(Board &shared) {
     LWLockRelease(&shared.lock);
 }
 
+// Moves the hold out of our slot when the transaction, or our part in it, has ended. The hold of a
+// transaction that has aborted or has written nothing is simply dropped.
 void on_transaction_event(XactEvent event, void *) {
     if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PARALLEL_PRE_COMMIT ||
         event == XACT_EVENT_PRE_PREPARE)
@@ -84,7 +88,9 @@ void on_transaction_event(XactEvent event, void *) {
         floor.store(no_floor, std::memory_order_release);
 }
 
-// Needs the lock. Goes back to the first entry that is older than the snapshot.
+// The lowest floor among the ended transactions that the snapshot cannot see. We read from the
+// newest entry back to the first that ended before the snapshot was taken. If that one has been
+// overwritten, the floor is unknown. Needs the board's lock.
 uint64_t lowest_in_ring(Board &shared, Clock clock, Snapshot snapshot) {
     const uint64_t xmax = widen(snapshot->xmax);
     uint64_t lowest = no_floor;
@@ -113,7 +119,7 @@ void hold(Clock clock, uint64_t floor) {
     if (!RecoveryInProgress() && !yugabyte::running()) {
         if (Board &shared = board(); shared.watched_count >= Board::max_open())
             sweep_watch_list(shared);
-        GET_VXID_FROM_PGPROC(holder, *(IsParallelWorker() ? MyProc->lockGroupLeader : MyProc));
+        holder = vxid_of(*(IsParallelWorker() ? MyProc->lockGroupLeader : MyProc));
         slot_in_use = &my_slot();
         slot_in_use->floors[clock] = floor;
     }

@@ -20,7 +20,7 @@ PGPROC &process_of(Board &board, const Slot &slot) {
     return ProcGlobal->allProcs[&slot - board.slots().data()];
 }
 
-// Whether any listed session is left. Takes those before the first such one off the list.
+// Whether any listed session is still connected. Those that we find gone are taken off the list.
 bool any_is_connected(Board &board) {
     for (Slot &slot : board.slots()) {
         const int pid = slot.old_pid;
@@ -52,15 +52,15 @@ bool may_miss_an_old_session(Board &board, Snapshot snapshot) {
     LWLockAcquire(ProcArrayLock, LW_SHARED);
     for (const Slot &slot : board.slots()) {
         const PGPROC &process = process_of(board, slot);
-        VirtualTransactionId vxid;
-        GET_VXID_FROM_PGPROC(vxid, process);
         any_running |= slot.old_pid != 0 && slot.old_pid == process.pid &&
-                       process.databaseId == MyDatabaseId && VirtualTransactionIdIsValid(vxid);
+                       process.databaseId == MyDatabaseId &&
+                       VirtualTransactionIdIsValid(vxid_of(process));
     }
     LWLockRelease(ProcArrayLock);
 
-    // They may have prepared transactions, which outlive them. When the last one has gone, the ring
-    // takes over for the snapshots that are still in use.
+    // Old sessions may have prepared transactions, which outlive them. When the last old session
+    // has gone, an unknown hold in the ring stands for them all, for the snapshots that are still
+    // in use.
     LWLockAcquire(&board.lock, LW_EXCLUSIVE);
     const bool all_gone = !any_is_connected(board);
     board.distrust_prepared(false);
