@@ -1,10 +1,13 @@
-"""Sessions that run at the same time. Both functions go on until they have seen the sessions meet,
-so a test neither passes without a race nor fails for lack of luck."""
+"""Sessions that run at the same time. Each helper goes on until it has seen the sessions meet, so a
+test neither passes without a race nor fails for lack of luck."""
 
 import random
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from threading import Event
+
+import psycopg
 
 from pgserver import value, wait_for
 
@@ -72,7 +75,38 @@ def any_failed(running):
     return any(future.done() for future in running)
 
 
-def is_blocked_by(holder, waiter):
-    """The holder, which must be idle, is asked whether the waiter waits for it."""
-    query = "SELECT pg_backend_pid() = ANY (pg_blocking_pids(%s))"
-    return value(holder, query, waiter.info.backend_pid)
+class Session(psycopg.Connection):
+    """A connection that can leave a command waiting, for races that a test stages step by step."""
+
+    def start(self, command, *, blocked_by):
+        """Returns the command's future, once the command waits for that other session."""
+        self.running = self.pool.submit(self.execute, command)
+        assert self.comes_to_wait_for(blocked_by), self.running.result()
+        return self.running
+
+    def comes_to_wait_for(self, other):
+        """False if the command that was started ends instead."""
+        query = "SELECT %s = ANY (pg_blocking_pids(%s))"
+        pids = other.info.backend_pid, self.info.backend_pid
+        wait_for(lambda: self.running.done() or value(self.observer, query, *pids), "a lock wait")
+        return not self.running.done()
+
+
+@contextmanager
+def sessions(server, db, count):
+    """Yields that many new sessions in the database of db, which must stay free to watch them."""
+    opened = [
+        Session.connect(server.conninfo(db.info.dbname), autocommit=True) for _ in range(count)
+    ]
+    pids = [session.info.backend_pid for session in opened]
+    pool = ThreadPoolExecutor(count)
+    for session in opened:
+        session.pool, session.observer = pool, db
+    try:
+        yield opened
+    finally:
+        # A test that fails may leave commands waiting.
+        db.execute("SELECT pg_terminate_backend(unnest(%s::int[]))", [pids])
+        pool.shutdown()
+        for session in opened:
+            session.close()

@@ -1,13 +1,11 @@
 """Ways in which a guard could be lost or passed by: after a failure, damage, or unusual DDL."""
 
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from psycopg import errors
 
 from guards import GUARD, create_table
-from pgserver import column, value, wait_for
-from races import is_blocked_by
+from pgserver import column, value
+from races import sessions
 
 
 def create(db, columns="id int"):
@@ -57,11 +55,10 @@ def test_check_sees_a_duplicate_that_arrives_in_the_partition_of_an_unclaimed_ro
         """ALTER EVENT TRIGGER uuidx_after_ddl DISABLE; ALTER TABLE t1 DISABLE TRIGGER ALL;
         INSERT INTO t VALUES (1, 2); ALTER TABLE t1 ENABLE TRIGGER ALL"""
     )
-    with ThreadPoolExecutor() as pool, server.connect(db.info.dbname) as writer:
+    with sessions(server, db, 2) as (writer, checker):
         with writer.transaction():
             writer.execute("INSERT INTO t VALUES (1, 2)")
-            check = pool.submit(db.execute, "SELECT uuidx_verify_global_unique('t', 'id')")
-            wait_for(lambda: is_blocked_by(writer, db), "the check to wait")
+            check = checker.start("SELECT uuidx_verify_global_unique('t', 'id')", blocked_by=writer)
         with pytest.raises(errors.UniqueViolation):
             check.result()
 

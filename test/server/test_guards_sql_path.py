@@ -4,7 +4,6 @@ The matrix and the stress tests have cases on this path too.
 """
 
 import re
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -20,10 +19,9 @@ from guards import (
     check_customers,
     check_invoices,
     create_table,
-    verify,
 )
-from pgserver import value, wait_for
-from races import is_blocked_by
+from pgserver import value
+from races import sessions
 from yugabyte import mimic_yugabyte
 
 ROOT = Path(__file__).parents[2]
@@ -93,15 +91,10 @@ def test_purge_keeps_a_claim_that_a_writer_takes_unchanged(server, db):
     create_table(db)
     db.execute(f"{GUARD}; INSERT INTO t VALUES (1, 1); DELETE FROM t")
     mimic_yugabyte(server, db.info.dbname)
-    with (
-        server.connect(db.info.dbname) as writer,
-        server.connect(db.info.dbname) as purger,
-        ThreadPoolExecutor(1) as pool,
-    ):
+    with sessions(server, db, 2) as (writer, purger):
         with writer.transaction():
             writer.execute("INSERT INTO t VALUES (1, 1)")
-            purge = pool.submit(verify, purger, "t")
-            wait_for(lambda: is_blocked_by(writer, purger), "the purge to wait")
+            purge = purger.start("SELECT uuidx_verify_global_unique('t', 'id')", blocked_by=writer)
         purge.result()
         with pytest.raises(errors.UniqueViolation):
             writer.execute("INSERT INTO t VALUES (1, 2)")

@@ -2,15 +2,14 @@
 
 import itertools
 import random
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import pytest
 from psycopg import errors
 
 from guards import GUARD, create_table, verify
-from pgserver import column, value, wait_for
-from races import is_blocked_by, run_beside_writers, run_together
+from pgserver import column, value
+from races import run_beside_writers, run_together, sessions
 from yugabyte import mimic_yugabyte
 
 LEVELS = ["READ COMMITTED"] * 4 + ["REPEATABLE READ", "SERIALIZABLE"]
@@ -270,20 +269,11 @@ def test_writes_in_each_phase_of_reindexing_the_registry(server, db):
         writers[parity].execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
         write(writers[parity], parity)
 
-    def is_held_up_by(writer):
-        wait_for(lambda: reindex.done() or is_blocked_by(writer, reindexer), "REINDEX to wait")
-        return not reindex.done()
-
-    with (
-        ThreadPoolExecutor(1) as pool,
-        server.connect(db.info.dbname) as reindexer,
-        server.connect(db.info.dbname) as even,
-        server.connect(db.info.dbname) as odd,
-    ):
-        writers, turn = (even, odd), 0
+    with sessions(server, db, 3) as (reindexer, *writers):
+        turn = 0
         begin(turn)
-        reindex = pool.submit(reindexer.execute, "REINDEX TABLE CONCURRENTLY t_id_registry")
-        while is_held_up_by(writers[turn]):
+        reindex = reindexer.start("REINDEX TABLE CONCURRENTLY t_id_registry", blocked_by=writers[0])
+        while reindexer.comes_to_wait_for(writers[turn]):
             progress = "SELECT phase FROM pg_stat_progress_create_index WHERE pid = %s"
             phases.append(value(db, progress, reindexer.info.backend_pid))
             write(writers[turn], turn)
@@ -296,6 +286,29 @@ def test_writes_in_each_phase_of_reindexing_the_registry(server, db):
     # Before the build, the validation, the swap, marking the old index dead, and dropping it.
     assert len(set(phases)) == 5, phases
     assert verify(db, "t") == (100 + next(numbers), 0, 0)
+
+
+@pytest.mark.parametrize("through_sql", [False, True])
+def test_registry_gets_a_new_index_while_a_writer_opens_the_old_one(server, db, through_sql):
+    """An old snapshot stops REINDEX before the swap, and a queue for the index stops the writer."""
+    create_filled(db, 10)
+    db.execute(GUARD)
+    if through_sql:
+        mimic_yugabyte(server, db.info.dbname)
+    query = "SELECT indexrelid::regclass FROM pg_index WHERE indrelid = 't_id_registry'::regclass"
+    index = value(db, query)
+
+    with sessions(server, db, 4) as (reader, reindexer, queuer, writer):
+        reader.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+        reindexer.execute("SET deadlock_timeout = '10ms'")
+        reindex = reindexer.start(f"REINDEX INDEX CONCURRENTLY {index}", blocked_by=reader)
+        queue = queuer.start(f"ALTER INDEX {index} SET TABLESPACE pg_default", blocked_by=reindexer)
+        write = writer.start(";".join(legal_writes(10, 0)), blocked_by=queuer)
+        reader.execute("COMMIT")
+        # After the swap, REINDEX waits for the writer, and PostgreSQL lets that jump the queue.
+        for running in (write, reindex, queue):
+            running.result()
+    assert verify(db, "t") == (11, 0, 0)
 
 
 ADD_CONCURRENTLY = "CALL uuidx_add_global_unique_concurrently('t', 'id')"
@@ -320,15 +333,10 @@ def test_adding_concurrently_beside_writers(server, db):
 
 def test_adding_concurrently_lets_writers_past_a_long_transaction_and_can_be_cancelled(server, db):
     create_filled(db, 10)
-    with (
-        server.connect(db.info.dbname) as slow,
-        server.connect(db.info.dbname) as adder,
-        ThreadPoolExecutor(1) as pool,
-    ):
+    with sessions(server, db, 2) as (slow, adder):
         with slow.transaction():
             slow.execute("INSERT INTO t VALUES (100, 0)")
-            adding = pool.submit(adder.execute, ADD_CONCURRENTLY)
-            wait_for(lambda: is_blocked_by(slow, adder), "the call to wait")
+            adding = adder.start(ADD_CONCURRENTLY, blocked_by=slow)
             db.execute("SET statement_timeout = '10s'; INSERT INTO t VALUES (101, 0)")
             adder.cancel()
             with pytest.raises(errors.QueryCanceled):
