@@ -460,6 +460,8 @@ def half_made_guard(_):
 @pytest.mark.parametrize("commands", [copies_of_a_guard, half_made_guard])
 def test_strangers_triggers_do_not_hinder_others(server, shop, commands):
     """A role with no grants works on temporary tables of its own."""
+    listed = "SELECT label FROM uuidx_internal.guards ORDER BY 1"
+    labels = column(shop, listed)
     with server.connect(shop.info.dbname, "shop_clerk") as stranger:
         for command in commands(shop):
             try:
@@ -471,6 +473,7 @@ def test_strangers_triggers_do_not_hinder_others(server, shop, commands):
         assert value(stranger, triggers) > 0
         shop.execute("REVOKE ALL ON items FROM PUBLIC")
         server.psql("ALTER TABLE items ADD note text", shop.info.dbname)
+        assert column(shop, listed) == labels
         check_in_both_sessions(server, shop)
 
 
