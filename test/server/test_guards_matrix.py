@@ -382,23 +382,9 @@ def test_leftovers_of_for_portion_of(shop):
     check_promises(shop)
 
 
-# YugabyteDB's path runs SQL as the owner, and is not for foreign keys.
-@pytest.mark.parametrize(
-    "name",
-    [
-        "nothing",
-        "vacuum full",
-        "reindex",
-        "add and drop columns",
-        "set schema",
-        "owner to",
-        "disable and enable triggers",
-        "detach and attach",
-        "sub-partitions",
-        "row security",
-    ],
-)
+@pytest.mark.parametrize("name", [n for n in ORDINARY if n != "owner gives up the private tables"])
 def test_ordinary_operation_on_the_sql_path(server, shop, name):
+    """This path runs SQL as the owner, who so needs its privileges. It has no foreign keys."""
     shop.execute(DROP_FOREIGN_KEYS)
     mimic_yugabyte(server, shop.info.dbname)
     with server.connect(shop.info.dbname, OWNER) as conn:

@@ -43,8 +43,6 @@ LEFT_OUT = {
     "b_snapshot a_return b_return a_commit b_end",
     # A purge waits for a writer. See test_purge_keeps_a_claim_that_a_writer_takes_unchanged.
     "a_insert_stale a_insert_new a_move b_purge a_commit b_insert_stale rows",
-    # A purge closes the registry to writers.
-    "a_purge b_insert_new b_move b_insert_stale a_commit a_insert_stale rows",
 }
 
 

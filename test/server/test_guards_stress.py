@@ -1,4 +1,4 @@
-"""Writers, partition DDL and purges at random, on so few ids that they meet all the time."""
+"""Writers beside each other, and beside DDL and purges: at random, and in staged races."""
 
 import itertools
 import random
@@ -91,6 +91,7 @@ def look(conn, rng):
         ("int", False, False),
         ("shared hash", True, False),
         ("int", True, True),
+        ("shared hash", True, True),
     ],
 )
 def test_global_unique(server, db, key, index, through_sql):
