@@ -29,6 +29,8 @@ CREATE OR REPLACE FUNCTION uuidx_audit()
     SET enable_nestloop = off
     SET plan_cache_mode = force_generic_plan
     SET jit = off
+    -- Generators and sequences are recognized in the text of a default.
+    SET quote_all_identifiers = off
 AS $$
 DECLARE
     columns constant uuidx_internal.audit_column[] :=

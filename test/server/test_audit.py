@@ -428,3 +428,21 @@ def test_on_yugabyte_rising_keys_are_the_finding_and_random_ones_are_not(server,
         assert findings(conn) == [(t, "write_hotspot") for t in ("rowids", "serials", "uuids")]
         mend(conn)
         assert findings(conn) == [("serials", "write_hotspot")]
+
+
+@pytest.mark.parametrize(
+    "setting", ["quote_all_identifiers = on", "standard_conforming_strings = off"]
+)
+def test_findings_do_not_depend_on_how_the_session_writes_sql(db, setting):
+    if setting.startswith("standard") and db.info.server_version >= 190000:
+        pytest.skip("it can no longer be turned off")
+    db.execute("""
+        CREATE TABLE random_key (id uuid PRIMARY KEY DEFAULT gen_random_uuid());
+        CREATE TABLE text_key (id text PRIMARY KEY DEFAULT ulid());
+        CREATE TABLE imported (id serial PRIMARY KEY);
+        INSERT INTO imported VALUES (7)""")
+    db.execute(f"SET {setting}")
+    found = column(db, "SELECT finding FROM uuidx_audit() WHERE fix IS NOT NULL")
+    assert found == ["sequence_behind", "random_primary_key", "id_stored_as_text"]
+    mend(db)
+    assert findings(db) == []

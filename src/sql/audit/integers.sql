@@ -65,7 +65,7 @@ DECLARE
     taken bigint;
 BEGIN
     -- A default may make more of the number than an id. On Citus each node has a range of its own.
-    IF reached IS NULL OR c.default_sql !~ '^nextval\(.*::regclass\)$'
+    IF reached IS NULL OR c.default_sql !~ '^nextval[(].*::regclass[)]$'
        OR uuidx_internal.is_distributed(c.relation) THEN
         RETURN NULL;
     END IF;
