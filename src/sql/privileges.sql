@@ -1,26 +1,13 @@
 -- Anyone may read the extension's own tables and sequences, or their dumps would fail. Only the
 -- database's owner may write them, as a restore does. test/server/test_rights.py lists all rights.
 
--- ALTER DEFAULT PRIVILEGES applies to what this script creates too. Take back what it gave.
-DO $$
-DECLARE
-    grantee pg_catalog.text;
-BEGIN
-    FOR grantee IN
-        SELECT 'PUBLIC'
-        UNION
-        SELECT acl.grantee::pg_catalog.regrole::pg_catalog.text
-        FROM pg_catalog.pg_default_acl, pg_catalog.aclexplode(defaclacl) AS acl
-        WHERE acl.grantee NOT IN (0::pg_catalog.oid, defaclrole)
-    LOOP
-        EXECUTE 'REVOKE ALL ON SCHEMA uuidx_internal FROM ' || grantee;
-        EXECUTE 'REVOKE ALL ON ALL TABLES IN SCHEMA uuidx_internal FROM ' || grantee;
-        EXECUTE 'REVOKE ALL ON ALL SEQUENCES IN SCHEMA uuidx_internal FROM ' || grantee;
-        EXECUTE 'REVOKE ALL ON FUNCTION snowflake_lease_node(text, interval),
-                                        snowflake_release_node(text) FROM ' || grantee;
-    END LOOP;
-END
-$$;
+\ir default_privileges.sql
+SELECT uuidx_internal.revoke_defaults('SCHEMA uuidx_internal'),
+    uuidx_internal.revoke_defaults('ALL TABLES IN SCHEMA uuidx_internal'),
+    uuidx_internal.revoke_defaults('ALL SEQUENCES IN SCHEMA uuidx_internal'),
+    uuidx_internal.revoke_defaults('FUNCTION snowflake_lease_node(text, interval)'),
+    uuidx_internal.revoke_defaults('FUNCTION snowflake_release_node(text)');
+DROP FUNCTION uuidx_internal.revoke_defaults;
 
 GRANT USAGE ON SCHEMA uuidx_internal TO PUBLIC;
 GRANT SELECT ON uuidx_internal.mark, uuidx_internal.node_lease, uuidx_internal.guards,

@@ -4,22 +4,10 @@
 
 REVOKE INSERT, UPDATE, DELETE ON uuidx_internal.guards FROM pg_database_owner;
 
--- Take back what ALTER DEFAULT PRIVILEGES gave on the new view.
-DO $$
-DECLARE
-    grantee pg_catalog.text;
-BEGIN
-    FOR grantee IN
-        SELECT acl.grantee::pg_catalog.regrole::pg_catalog.text
-        FROM pg_catalog.pg_default_acl, pg_catalog.aclexplode(defaclacl) AS acl
-        WHERE acl.grantee NOT IN (0::pg_catalog.oid, defaclrole)
-    LOOP
-        EXECUTE 'REVOKE ALL ON uuidx_internal.foreign_keys FROM ' || grantee;
-    END LOOP;
-END
-$$;
-REVOKE ALL ON uuidx_internal.foreign_keys FROM PUBLIC;
+\ir ../../default_privileges.sql
+SELECT uuidx_internal.revoke_defaults('uuidx_internal.foreign_keys');
+DROP FUNCTION uuidx_internal.revoke_defaults;
 GRANT SELECT ON uuidx_internal.foreign_keys TO PUBLIC;
 
--- For the new functions. privileges.sql says why.
+-- For the new functions. ../../privileges.sql says why.
 GRANT EXECUTE ON ALL ROUTINES IN SCHEMA uuidx_internal TO PUBLIC;
