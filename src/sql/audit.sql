@@ -1,9 +1,9 @@
--- uuidx_audit(). The first three files that it includes are helpers; each of the others has the
--- findings of one topic.
+-- uuidx_audit(). The first three files that it includes are helpers. Each of the others has the
+-- findings of one topic, where a "finding" is one kind of row that the audit returns.
 --
--- It all runs with the caller's rights, and is STABLE, so it cannot write. It runs no query on a
--- user's table with those rights: see audit/samples.sql. The helpers count on the search_path that
--- uuidx_audit() sets; under it, names print with their schemas, as a fix needs.
+-- All of it runs with the caller's rights, and is STABLE, so it cannot write. It runs no query on a
+-- user's table with those rights: see audit/samples.sql. The helpers rely on the search_path that
+-- uuidx_audit() sets. Under that path, names print with their schemas, which a fix needs.
 
 CREATE TYPE uuidx_internal.audit_finding AS (
     relation regclass, column_name name, finding text, detail text, fix text

@@ -1,4 +1,4 @@
--- uuidx_keep_partitions(). Its helpers count on the settings that it makes.
+-- uuidx_keep_partitions(). Its helpers rely on its SET clauses, such as the time zone UTC.
 --
 -- A function holds its locks until the transaction ends, so the order of the work decides who waits:
 --
@@ -41,8 +41,8 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.check_partition_schedule(interval, integer, interval) IS
     'raises an error for arguments that uuidx_keep_partitions() does not take';
 
--- With a wrong epoch, live rows could pass for old ones. So the default epoch is assumed only where
--- nothing speaks against it, and nothing is to be dropped.
+-- With a wrong epoch, live rows could pass for expired ones. So snowflake()'s epoch is assumed only
+-- if the column has no default and nothing is to be dropped.
 CREATE FUNCTION uuidx_internal.checked_partition_key(relation regclass, epoch_ms bigint,
                                                      drops boolean)
     RETURNS uuidx_internal.partition_key LANGUAGE plpgsql STABLE
@@ -124,7 +124,8 @@ BEGIN
         RAISE insufficient_privilege USING MESSAGE = format('must be owner of table %s', relation);
     ELSIF uuidx_internal.is_distributed(relation)
           AND pg_get_userbyid(target.relowner) <> current_user THEN
-        -- Citus has connections for each role, and ours would wait for those of the owner's part.
+        -- Citus opens connections for each role. Ours would wait for the locks of those that it
+        -- opens when we attach as the owner.
         RAISE feature_not_supported
             USING MESSAGE = format('only the owner can keep the partitions of Citus table %s',
                                    relation),

@@ -44,7 +44,7 @@ CREATE FUNCTION uuidx_internal.as_local(timestamptz, integer) RETURNS timestamp
 COMMENT ON FUNCTION uuidx_internal.as_local(timestamptz, integer) IS
     'cast that, near a change of the clocks, errs so as to widen a bound of that B-tree strategy';
 
--- In these, an empty zone is the session's.
+-- src/pg/time_queries/local_time.cpp explains the next three. An empty zone is the session's.
 
 CREATE FUNCTION uuidx_internal.time_edge(timestamp, integer, unit name, zone name)
     RETURNS timestamptz

@@ -7,8 +7,8 @@ CREATE FUNCTION uuidx_internal.time_operator_support(internal) RETURNS internal
 COMMENT ON FUNCTION uuidx_internal.time_operator_support(internal) IS
     'planner support for the time operators';
 
--- A session that loaded 0.1.0's library keeps it through the update. That library has this symbol,
--- and there it does nothing for the functions that it does not know.
+-- The C symbol keeps the name that it has in 0.1.0's library, because a session that loaded that
+-- library keeps it through the update. There it does nothing for functions that it does not know.
 CREATE FUNCTION uuidx_internal.planner_support(internal) RETURNS internal
     AS 'MODULE_PATHNAME', 'uuidx_time_guard_support' LANGUAGE C STABLE STRICT PARALLEL SAFE;
 

@@ -32,7 +32,8 @@ END
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_base(oid, integer) IS 'the type below any domains';
 
--- STRICT keeps it from being inlined, after which Citus would not hide its shards from it.
+-- STRICT keeps this function from being inlined. Citus filters its shards out of pg_class before
+-- the planner inlines functions, so an inlined copy would see them.
 CREATE FUNCTION uuidx_internal.audit_tables() RETURNS TABLE (relation oid, partitioned boolean)
     LANGUAGE sql STABLE STRICT
 AS $$
@@ -110,16 +111,18 @@ AS $$
     )
     SELECT relation::regclass, attname, attnum, base_type, is_text, attcollation, default_sql,
            generator, seqrelid::regclass, indexrelid::regclass, indisprimary,
-           CASE WHEN (base_type = 'uuid'::regtype
-                      OR is_text AND (indexrelid IS NOT NULL OR generator IS NOT NULL)
-                      OR base_type IN ('smallint'::regtype, 'integer'::regtype) AND indisprimary
-                      OR indexrelid IS NOT NULL AND seqrelid IS NOT NULL) IS NOT true THEN '{}'
+           CASE WHEN NOT needs_sample THEN '{}'
                 WHEN partitioned
                 THEN uuidx_internal.audit_partitioned_sample(relation, attname, indexrelid)
                 ELSE uuidx_internal.audit_leaf_sample(relation, relation, attname,
                                                       coalesce(indexrelid, 0))
            END
-    FROM columns LEFT JOIN generators USING (default_sql)
+    FROM columns LEFT JOIN generators USING (default_sql), LATERAL (
+        SELECT base_type = 'uuid'::regtype
+               OR is_text AND (indexrelid IS NOT NULL OR generator IS NOT NULL)
+               OR base_type IN ('smallint'::regtype, 'integer'::regtype) AND indisprimary
+               OR indexrelid IS NOT NULL AND seqrelid IS NOT NULL
+    ) AS need (needs_sample)
     WHERE has_column_privilege(relation, attnum, 'SELECT')
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_columns() IS

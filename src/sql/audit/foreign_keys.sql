@@ -1,4 +1,4 @@
--- The findings that lie in foreign keys, PostgreSQL's and those of uuidx_add_foreign_key() alike.
+-- The findings about foreign keys, both PostgreSQL's and those of uuidx_add_foreign_key().
 
 CREATE FUNCTION uuidx_internal.audit_foreign_keys()
     RETURNS TABLE (relation regclass, partitioned boolean, attnums smallint[], parent regclass,
@@ -86,7 +86,7 @@ AS $$
         JOIN pg_attribute AS other ON (other.attrelid, other.attnum) = (parent, other_attnum)
         WHERE (own.atttypid, own.atttypmod) <> (other.atttypid, other.atttypmod)
     ), mismatches AS MATERIALIZED (
-        -- Only integers and texts can be widened, and it is the narrower side that is.
+        -- The fix widens the narrower side, which is possible only for integers and texts.
         SELECT pairs.*, CASE
             WHEN top > other_top
                 THEN uuidx_internal.audit_widen(other_relation, other_name,

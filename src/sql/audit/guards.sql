@@ -1,4 +1,4 @@
--- The findings that lie in guards, which keep global uniqueness and gapless numbers.
+-- The findings about guards, which keep global uniqueness and gapless numbers.
 
 CREATE FUNCTION uuidx_internal.audit_guards()
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE

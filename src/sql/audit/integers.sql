@@ -1,4 +1,4 @@
--- The findings that lie in integer keys.
+-- The findings about integer keys.
 
 CREATE FUNCTION uuidx_internal.audit_greatest(type regtype) RETURNS bigint
     LANGUAGE sql IMMUTABLE PARALLEL SAFE
@@ -55,7 +55,8 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.audit_narrow_key(uuidx_internal.audit_column, pg_sequence, numeric)
     IS 'the finding narrow_key';
 
--- The sequence was read after the sample, so it has passed every sampled id that it gave.
+-- The sequence is read after the sample is taken. So an id that a concurrent insert got from the
+-- sequence is never mistaken for one that the sequence has yet to give.
 CREATE FUNCTION uuidx_internal.audit_sequence_behind(c uuidx_internal.audit_column, s pg_sequence,
                                                      reached numeric)
     RETURNS uuidx_internal.audit_finding LANGUAGE plpgsql STABLE
@@ -64,7 +65,8 @@ DECLARE
     next_id numeric := reached;
     taken bigint;
 BEGIN
-    -- A default may make more of the number than an id. On Citus each node has a range of its own.
+    -- Leave out a default that computes the id from the number, and Citus, where each node has a
+    -- range of its own.
     IF reached IS NULL OR c.default_sql !~ '^nextval[(].*::regclass[)]$'
        OR uuidx_internal.is_distributed(c.relation) THEN
         RETURN NULL;

@@ -1,4 +1,4 @@
--- The findings that lie in how a database is run: restored, replicated or sharded.
+-- The findings about how a database is run: restored, replicated or sharded.
 
 -- A random secret would be the wrong fix after a restore: it would break every public id.
 CREATE FUNCTION uuidx_internal.audit_keys()
@@ -17,8 +17,8 @@ AS $$
 $$;
 COMMENT ON FUNCTION uuidx_internal.audit_keys() IS 'the finding empty_key';
 
--- These are the tables that the generators refuse to make ids for. There is no fix to give: the same
--- one, run on both servers, would make their ids collide.
+-- Reports the tables that the generators refuse to make ids for. There is no fix to give: if one
+-- statement set the node number on both servers, their ids would collide.
 CREATE FUNCTION uuidx_internal.audit_node_id(columns uuidx_internal.audit_column[])
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE plpgsql STABLE
 AS $$

@@ -1,4 +1,4 @@
--- The finding that lies in a table's partitions.
+-- The finding about a table's partitions.
 
 -- The last partition of the unbroken run that holds the present. Where no partition holds the
 -- present, the last one before it.
@@ -22,6 +22,7 @@ CREATE FUNCTION uuidx_internal.audit_partitions(columns uuidx_internal.audit_col
     SET enable_nestloop = on
 AS $$
 DECLARE
+    -- The columns of partitioned tables whose default makes ids with a time.
     generated constant text[] := ARRAY(
         SELECT (relation::oid, name)::text FROM unnest(columns)
         WHERE generator IN ('v7', 'ulid', 'objectid', 'snowflake')
@@ -35,10 +36,12 @@ BEGIN
                         LATERAL (SELECT * FROM uuidx_internal.partition_key_of(t.relation)
                                  WHERE t.partitioned OFFSET 0) AS k
         WHERE k.kind IS NOT NULL AND has_column_privilege(k.relation, k.name, 'SELECT')
-          AND NOT (k.kind = 'snowflake' AND k.has_default AND k.epoch_ms IS NULL) -- as a serial
+          -- A bigint with another default than snowflake() may well be a serial number.
+          AND NOT (k.kind = 'snowflake' AND k.has_default AND k.epoch_ms IS NULL)
     LOOP
         last := uuidx_internal.audit_last_partition(key);
-        -- Another partition follows the present one, or that has over a month to go.
+        -- All is well if another partition follows the present one, or if the present one has over
+        -- a month to go.
         CONTINUE WHEN last.starts > now() OR last.ends > now() + interval '31 days';
         -- Without a generator, only a recent bound shows that these are live ids with a time.
         CONTINUE WHEN (key.relation::oid, key.name)::text <> ALL (generated)

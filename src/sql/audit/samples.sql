@@ -17,7 +17,8 @@ CREATE FUNCTION uuidx_internal.audit_present() RETURNS uuid
     LANGUAGE sql STABLE RETURN uuid_v7_max(pg_catalog.clock_timestamp());
 COMMENT ON FUNCTION uuidx_internal.audit_present() IS 'highest version 7 UUID that has been made';
 
--- Unlike pg_partition_tree(), it takes no locks, and gives a plain table or index itself.
+-- Unlike pg_partition_tree(), this takes no locks, and returns a plain table or index as its own
+-- leaf.
 CREATE FUNCTION uuidx_internal.audit_tree(root oid)
     RETURNS TABLE (member regclass, is_leaf boolean)
     LANGUAGE plpgsql STABLE ROWS 1 SET enable_nestloop = on
@@ -87,7 +88,7 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.audit_leaf_sample(regclass, regclass, name, oid) IS
     'a few values of a column of one table or sequence, if the caller may read them';
 
--- Of many partitions it takes an even spread, which ends with the newest.
+-- Of 100 or more partitions, this reads an even spread that includes the newest.
 CREATE FUNCTION uuidx_internal.audit_partitioned_sample(relation regclass, column_name name, index oid)
     RETURNS text[] LANGUAGE sql STABLE
 AS $$
@@ -105,7 +106,8 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.audit_partitioned_sample(regclass, name, oid) IS
     'a few values of a column from each partition';
 
--- The planner's estimate would go on showing rows that have been deleted. YugabyteDB has no other.
+-- Counts rows on sampled pages, because the planner's estimate would go on showing rows that have
+-- been deleted. On YugabyteDB that estimate is all there is.
 CREATE FUNCTION uuidx_internal.audit_rows(relation regclass) RETURNS numeric
     LANGUAGE sql STABLE
 AS $$

@@ -1,6 +1,7 @@
--- The finding that lies in text columns.
+-- The finding about text columns.
 
--- Collations go wrong on pairs: "ch" in Czech, "aa" in Danish, two digits in a numeric one.
+-- Sorts all pairs of the alphabet's characters, because collations go wrong on pairs: "ch" in
+-- Czech, "aa" in Danish, two digits in a numeric collation.
 CREATE FUNCTION uuidx_internal.audit_breaks_order(collation_id oid, alphabet text) RETURNS boolean
     LANGUAGE plpgsql STABLE
 AS $$
@@ -18,8 +19,9 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.audit_breaks_order(oid, text) IS
     'whether a collation sorts ids of an alphabet out of their order';
 
--- Tokens and checksums look like ids too. A UUID is told from them by its hyphens, the others by
--- a time between 2000 and tomorrow. One random ObjectId in five has that, so it takes several.
+-- Tokens and checksums look like ids too. A UUID is told from them by its hyphens. The other kinds
+-- must lie between `lowest` and `highest`, the ids of the year 2000 and of tomorrow. One random
+-- string in five would pass for an ObjectId in that way, so `fewest` different values must pass.
 -- The alphabet is in the letter case that the type prints.
 CREATE FUNCTION uuidx_internal.audit_id_kinds()
     RETURNS TABLE (kind text, type regtype, bytes integer, length integer, generators text[],

@@ -5,9 +5,10 @@ CREATE FUNCTION uuidx_internal.same_text(before "any", after anyelement) RETURNS
 COMMENT ON FUNCTION uuidx_internal.same_text("any", anyelement) IS
     'the second argument, or an error if it is not written as the first is';
 
--- The rule is cautious, where ALTER TABLE's own would be long: only the column's default, sequence,
--- NOT NULL, keys and plain B-tree indexes may depend on it. So may foreign keys, if the type only
--- grows wider. Anything else is an obstacle, even if ALTER TABLE might cope with it.
+-- ALTER TABLE's own rules would be long to copy, so this one is cautious: only the column's
+-- default, sequence, NOT NULL, keys and plain B-tree indexes may depend on it. So may foreign keys,
+-- if the type only grows wider. Anything else is an obstacle, even if ALTER TABLE might cope with
+-- it.
 CREATE FUNCTION uuidx_internal.audit_obstacle(relation regclass, column_name name, widens boolean)
     RETURNS text LANGUAGE plpgsql STABLE SET enable_nestloop = on
 AS $$

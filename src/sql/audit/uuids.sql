@@ -1,4 +1,4 @@
--- The findings that lie in UUID columns.
+-- The findings about UUID columns.
 
 -- From the text of a UUID: its version digit, if it also has the variant bits of RFC 9562.
 CREATE FUNCTION uuidx_internal.audit_version(id text) RETURNS text
@@ -18,8 +18,8 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.audit_is_marker(text) IS
     'whether a UUID stands for "none" or "all", and not for a row that was made at some time';
 
--- Values that repeat, as a tenant's id does, are made elsewhere. In a small table, the sample holds
--- one row up to three times.
+-- A column whose values repeat, as a tenant's id does, only copies ids that were made elsewhere.
+-- The factor 3 allows for a small table, whose sample holds one row up to three times.
 CREATE FUNCTION uuidx_internal.audit_holds_random_ids(c uuidx_internal.audit_column) RETURNS boolean
     LANGUAGE sql STABLE
 AS $$
@@ -111,8 +111,8 @@ COMMENT ON FUNCTION uuidx_internal.audit_has_time(uuid) IS
     'whether a UUID, read as a ULID, is from between 2000 and tomorrow';
 
 -- A ULID from another library has a time, and random bits where a UUID has its version. Of ids that
--- are random throughout, such as MD5 sums, one in 300 seems to have a time too; the others give
--- them away.
+-- are random throughout, such as MD5 sums, one in 300 seems to have a time too. So all the sampled
+-- ids that have no valid version must have a time.
 CREATE FUNCTION uuidx_internal.audit_versions(columns uuidx_internal.audit_column[])
     RETURNS SETOF uuidx_internal.audit_finding LANGUAGE sql STABLE
 AS $$

@@ -40,9 +40,9 @@ $$;
 COMMENT ON FUNCTION uuidx_internal.missed_periods(uuidx_internal.partition_key, interval, interval) IS
     'starts of the past periods that have rows in the default partition';
 
--- Where a partition of another size or shape covers part of a period, the new one takes the rest,
--- and meets it at its very bound. No id has a time before a snowflake's epoch, or after the last
--- instant of its format, so such a time needs no partition.
+-- Where an existing partition covers part of a period, the new one takes the rest, and starts or
+-- ends at exactly the existing one's bound. No id has a time before a snowflake's epoch, or after
+-- the last instant of its format, so such a time needs no partition.
 CREATE FUNCTION uuidx_internal.missing_partitions(key uuidx_internal.partition_key, period interval,
                                                   ahead integer, retain interval)
     RETURNS SETOF uuidx_internal.partition_range LANGUAGE sql STABLE

@@ -5,8 +5,9 @@ CREATE FUNCTION uuidx_internal.detach_partition(relation regclass, partition reg
 COMMENT ON FUNCTION uuidx_internal.detach_partition(regclass, regclass) IS
     'detaches a partition, as the table''s owner';
 
--- One in 64 of the ULIDs that other libraries make looks like a version 4 UUID by chance. Where a
--- ulid column holds such libraries' ids, that look says nothing.
+-- ranges.sql says what an old key is. One in 64 of the ULIDs that other libraries make looks like a
+-- version 4 UUID by chance. So in a ulid partition, such values count only if every id there is a
+-- valid UUID of version 4 or 7.
 CREATE FUNCTION uuidx_internal.holds_old_keys(key uuidx_internal.partition_key, partition regclass)
     RETURNS boolean LANGUAGE sql STABLE
 AS $$

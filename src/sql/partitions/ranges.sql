@@ -72,9 +72,9 @@ END;
 COMMENT ON FUNCTION uuidx_internal.snowflake_epoch_of(text) IS
     'epoch of a default that is one call of snowflake(), or null';
 
--- An old key is one from before the table had ordered ids: it lies in some partition's range, but
--- was not made at that time. Every serial number is below 2^53, and so are only the snowflakes of
--- the first 25 days after their epoch.
+-- An "old key" is one from before the table had ordered ids: it lies in some partition's range, but
+-- was not made at that time. Serial numbers are known by being below 2^53. Of snowflakes, only
+-- those of the first 25 days after their epoch are that low.
 CREATE FUNCTION uuidx_internal.sql_is_old_key(key uuidx_internal.partition_key) RETURNS text
     LANGUAGE sql STABLE
 AS $$

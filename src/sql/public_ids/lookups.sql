@@ -1,6 +1,7 @@
--- What turns a filter on a public id into a lookup of the stored id. Each function below is the exact
--- inverse of one that makes public ids: NULL for every value which that one never returns. Its
--- second form, for IN and = ANY, leaves those values out.
+-- The functions with which the planner turns a filter on a public id into a lookup of the stored
+-- id. Each is the exact inverse of a function that makes public ids, and gives NULL for any value
+-- which that function never returns. The overload for arrays serves IN and = ANY, and leaves such
+-- values out.
 
 CREATE FUNCTION uuidx_internal.find_masked_uuid(uuid, key regclass)
     RETURNS uuid AS 'MODULE_PATHNAME', 'uuidx_unmask'

@@ -1,7 +1,8 @@
 -- How the table of a key is made, protected and removed. See src/pg/public_ids/protection.cpp.
 
--- Immutable, so that the planner calls it. If it ran for each row, whether it raised its error would
--- tell a reader whether a condition such as "secret > $1" had let the row through.
+-- Immutable, so that the planner calls it, and the error comes before any row is read. If it ran
+-- for each row, the error would tell a reader whether a condition such as "secret > $1" had let the
+-- row through.
 CREATE FUNCTION uuidx_internal.refuse_to_show_key() RETURNS boolean
     AS 'MODULE_PATHNAME', 'uuidx_refuse_to_show_key' LANGUAGE C IMMUTABLE PARALLEL SAFE;
 COMMENT ON FUNCTION uuidx_internal.refuse_to_show_key() IS
