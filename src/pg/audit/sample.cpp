@@ -131,18 +131,20 @@ void read_index(const Sample &sample, Relation index, Datum present) {
     }
 }
 
-// Null unless it is a valid B-tree on the table. Which rows an index holds, and in what order,
-// tells of the other columns that it uses, so the caller must be allowed to read those too.
+// Returns null unless the index is a valid B-tree on the table. Which rows an index holds, and in
+// what order, reveals something of the other columns that it uses. So the caller must be allowed to
+// read those too.
 Relation open_index(const Sample &sample, Oid id, bool may_read_all_columns) {
     if (!list_member_oid(RelationGetIndexList(sample.table), id))
         return nullptr;
     Relation index = try_relation_open(id, AccessShareLock);
     if (!index)
         return nullptr;
-    const bool tells_nothing = index->rd_index->indkey.values[0] == sample.column &&
-                               heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, nullptr);
+    const bool reveals_no_other_column =
+        index->rd_index->indkey.values[0] == sample.column &&
+        heap_attisnull(index->rd_indextuple, Anum_pg_index_indpred, nullptr);
     if (index->rd_rel->relam == BTREE_AM_OID && index->rd_index->indisvalid &&
-        (may_read_all_columns || tells_nothing))
+        (may_read_all_columns || reveals_no_other_column))
         return index;
     relation_close(index, AccessShareLock);
     return nullptr;
@@ -183,7 +185,8 @@ double estimate_rows(Relation table, int most_pages) {
 
 } // namespace
 
-// Empty if the caller may not read the column. Null if only a query can reach the rows.
+// Returns a few values of a column: none if the caller may not read it, and null if only a query
+// can reach the rows.
 SQL_FUNCTION(uuidx_audit_read) {
     const Oid table = PG_GETARG_OID(0), leaf = PG_GETARG_OID(1);
     const char *column = NameStr(*PG_GETARG_NAME(2));
@@ -202,7 +205,7 @@ SQL_FUNCTION(uuidx_audit_read) {
     return makeArrayResult(values, CurrentMemoryContext);
 }
 
-// Null if the caller may not read the table, or its pages cannot be read.
+// Estimates a leaf's rows. Null if the caller may not read the table, or its pages cannot be read.
 SQL_FUNCTION(uuidx_audit_count) {
     const Oid leaf = PG_GETARG_OID(1);
     std::optional<double> rows;

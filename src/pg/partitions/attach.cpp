@@ -8,6 +8,7 @@
 // any owner can call this code, so one call takes the rows out, attaches, and puts them back.
 //
 // They go back only after the attach, so that logical replication sends them as rows of the table.
+#include "pg/catalog_scan.hpp"
 #include "pg/guards/calls.hpp"
 #include "pg/guards/setup.hpp"
 #include "pg/platforms/citus.hpp"
@@ -15,22 +16,16 @@
 #include "pg/run_as_owner.hpp"
 
 extern "C" {
-#include "access/genam.h"
-#include "access/table.h"
 #include "access/tableam.h"
 #include "access/tupconvert.h"
 #include "access/xact.h"
 #include "catalog/partition.h"
-#include "catalog/pg_constraint.h"
 #include "commands/tablecmds.h"
 #include "executor/executor.h"
 #include "tcop/utility.h"
-#include "utils/fmgroids.h"
 #include "utils/lsyscache.h"
 #include "utils/partcache.h"
-#include "utils/rel.h"
 #include "utils/snapmgr.h"
-#include "utils/tuplestore.h"
 }
 
 namespace uuidx::partitions {
@@ -61,19 +56,15 @@ void attach(const NewPartition &added) {
 
 #ifndef UUIDX_YUGABYTE
 
-// A foreign key to the partitioned table has a copy for each partition, and such a copy has a
-// parent.
+// Whether a foreign key refers to the partition itself. One that refers to the partitioned table
+// has a row in pg_constraint for each partition too, but those rows have a parent.
 bool is_referenced_directly(Oid partition) {
-    std::array<ScanKeyData, 2> keys;
-    ScanKeyInit(&keys[0], Anum_pg_constraint_confrelid, BTEqualStrategyNumber, F_OIDEQ,
-                ObjectIdGetDatum(partition));
-    ScanKeyInit(&keys[1], Anum_pg_constraint_conparentid, BTEqualStrategyNumber, F_OIDEQ,
-                ObjectIdGetDatum(InvalidOid));
-    Relation catalog = table_open(ConstraintRelationId, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(catalog, InvalidOid, false, nullptr, 2, keys.data());
-    const bool found = systable_getnext(scan);
-    systable_endscan(scan);
-    table_close(catalog, AccessShareLock);
+    bool found = false;
+    scan_catalog(ConstraintRelationId, ConstraintParentIndexId,
+                 {{Anum_pg_constraint_conparentid, InvalidOid}}, [&](HeapTuple row, TupleDesc) {
+                     found |= reinterpret_cast<Form_pg_constraint>(GETSTRUCT(row))->confrelid ==
+                              partition;
+                 });
     return found;
 }
 
@@ -151,7 +142,8 @@ int64 put_rows(Oid partition, Tuplestorestate *rows) {
 }
 
 int64 attach_with_rows(const NewPartition &added) {
-    // Also keeps out a reader that would plan without the new partition, and run after the move.
+    // This lock also keeps out a reader that would plan without the new partition, but run after
+    // the move.
     Relation table = table_open(added.table, AccessExclusiveLock);
     const Oid default_partition = get_default_partition_oid(added.table);
     if (get_rel_relkind(default_partition) != RELKIND_RELATION ||
@@ -182,7 +174,7 @@ int64 attach_with_rows(const NewPartition &added) {
     tuplestore_end(rows);
     run_as_owner(added.partition, psprintf("REINDEX TABLE %s", sql_name(added.partition)));
 
-    // A claim of global uniqueness names its row's partition.
+    // The registry of a global uniqueness guard records which partition each row is in.
     for (const auto *guard : items<guards::Guard>(guards::guards_on(added.partition)))
         if (guards::begin_write(*guard))
             guards::catch_up(*guard, list_make1_oid(added.partition), guards::Cause::rows_arrived);

@@ -4,17 +4,10 @@
 #include "pg/compat.hpp"
 
 #include "core/typeid.hpp"
+#include "pg/types/id_text.hpp"
 #include "pg/types/uuid_datum.hpp"
 
 namespace uuidx {
-
-inline std::string_view text_view(Datum datum) {
-    // Testing first saves a call for all but compressed and out-of-line values.
-    const auto *value = reinterpret_cast<const text *>(DatumGetPointer(datum));
-    if (VARATT_IS_COMPRESSED(value) || VARATT_IS_EXTERNAL(value))
-        value = DatumGetTextPP(datum);
-    return {VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
-}
 
 inline void require_valid_prefix(std::string_view prefix) {
     if (!check_prefix(prefix).ok())

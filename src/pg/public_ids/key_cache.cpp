@@ -16,29 +16,31 @@ namespace {
 
 struct KnownKey {
     Oid table;
-    Oid user;      // who was allowed to use it; InvalidOid once that is in doubt
-    uint64_t read; // which of the session's reads of a key gave it, from 1
+    Oid user;        // who was allowed to use it; InvalidOid if that must be checked again
+    uint64_t serial; // from 1; a new one each time that the session reads a secret
     MaskingKey masking;
     EncodingKey encoding;
 };
 
 struct KnownEncoding {
-    uint64_t read; // that of its key; 0 while the entry is unused
+    uint64_t serial; // that of its key; 0 while the entry is unused
     Encoding encoding;
 };
 
 HTAB *known_keys;
 KnownKey *last_key;
-uint64_t reads;
+uint64_t last_serial;
 uint64_t invalidations;
 
-// A hash table with linear probing, which is emptied when it is half full. A search in an HTAB
-// would hash and compare all 64 bytes of a padded prefix for each id.
+// The ciphers of each key and prefix, in a hash table with linear probing that is emptied when it
+// is half full. A search in an HTAB would hash and compare all 64 bytes of a padded prefix for each
+// id.
 constinit std::array<KnownEncoding, 512> known_encodings{};
 size_t encoding_count;
 
-// Entries stay in place, for a call may be using one.
-void forget(Oid table) {
+// Makes the next use of the key, or with InvalidOid of any key, read it again. Entries are never
+// removed, because a running call may be using one.
+void invalidate(Oid table) {
     invalidations++;
     if (OidIsValid(table)) {
         if (void *known = hash_search(known_keys, &table, HASH_FIND, nullptr))
@@ -51,25 +53,26 @@ void forget(Oid table) {
         static_cast<KnownKey *>(known)->user = InvalidOid;
 }
 
-void start_remembering() {
+void create_cache() {
     HASHCTL control{};
     control.keysize = sizeof(Oid);
     control.entrysize = sizeof(KnownKey);
     known_keys = hash_create("uuidx keys", 8, &control, HASH_ELEM | HASH_BLOBS);
 
-    CacheRegisterRelcacheCallback([](Datum, Oid table) { forget(table); }, 0);
+    CacheRegisterRelcacheCallback([](Datum, Oid table) { invalidate(table); }, 0);
     // The owner of the database is a member of pg_database_owner.
     for (const auto cache : {AUTHOID, AUTHMEMROLEMEM, DATABASEOID})
         CacheRegisterSyscacheCallback(
-            cache, [](Datum, auto, uint32) { forget(InvalidOid); }, 0);
+            cache, [](Datum, auto, uint32) { invalidate(InvalidOid); }, 0);
 }
 
 [[gnu::noinline]] void start_client_statement() {
     if (known_keys == nullptr)
-        start_remembering();
-    // On a Citus worker, each statement has to show that it means this key.
+        create_cache();
+    // On a Citus worker, reading a key also checks that the statement names it. So read it again
+    // for each statement.
     if (citus::is_internal_session())
-        forget(InvalidOid);
+        invalidate(InvalidOid);
 }
 
 [[gnu::noinline]] KnownKey *find_key(Oid table) {
@@ -81,7 +84,7 @@ void start_remembering() {
     const auto secret = read_secret(table);
     known = static_cast<KnownKey *>(hash_search(known_keys, &table, HASH_ENTER, nullptr));
     // A revoke may have come in after the check. Then the next call checks again.
-    *known = {table, invalidations == before ? GetUserId() : InvalidOid, ++reads,
+    *known = {table, invalidations == before ? GetUserId() : InvalidOid, ++last_serial,
               MaskingKey(secret), EncodingKey(secret)};
     return known;
 }
@@ -103,12 +106,12 @@ const KnownKey &usable_key(Oid table) {
 
 // The entry for this key and prefix, or the unused one where it belongs.
 KnownEncoding &find_encoding(const KnownKey &key, std::string_view prefix) {
-    uint32 hash = key.read;
+    uint32 hash = key.serial;
     for (const char letter : prefix)
         hash = hash * 31 + letter;
     for (hash = murmurhash32(hash);; hash++) {
         KnownEncoding &known = known_encodings[hash % known_encodings.size()];
-        if (known.read == 0 || (known.read == key.read && known.encoding.prefix() == prefix))
+        if (known.serial == 0 || (known.serial == key.serial && known.encoding.prefix() == prefix))
             return known;
     }
 }
@@ -117,11 +120,11 @@ KnownEncoding &find_encoding(const KnownKey &key, std::string_view prefix) {
     require_valid_prefix(prefix);
     if (++encoding_count > known_encodings.size() / 2) {
         for (KnownEncoding &known : known_encodings)
-            known.read = 0;
+            known.serial = 0;
         encoding_count = 1;
     }
     KnownEncoding &known = find_encoding(key, prefix);
-    known = {key.read, Encoding(key.encoding, prefix)};
+    known = {key.serial, Encoding(key.encoding, prefix)};
     return known.encoding;
 }
 
@@ -134,7 +137,7 @@ const MaskingKey &masking_key(Oid table) {
 const Encoding &encoding_of(Oid table, std::string_view prefix) {
     const KnownKey &key = usable_key(table);
     const KnownEncoding &known = find_encoding(key, prefix);
-    return known.read != 0 ? known.encoding : make_encoding(key, prefix);
+    return known.serial != 0 ? known.encoding : make_encoding(key, prefix);
 }
 
 } // namespace uuidx

@@ -1,7 +1,7 @@
 // The keys that this session has read. Reading one costs several times an index lookup, so the
 // session keeps it until its table or any role changes.
 //
-// Each function raises an error unless the current user may use the key. Its result lasts until the
+// Both functions raise an error unless the current user may use the key. A result lasts until the
 // next call of either.
 #pragma once
 

@@ -1,17 +1,15 @@
 // Recognizing, reading, creating and dropping the table of a key.
 #include "pg/public_ids/key_table.hpp"
 
+#include "pg/catalog_scan.hpp"
 #include "pg/compat.hpp"
 #include "pg/owner.hpp"
 #include "pg/platforms/citus.hpp"
 #include "pg/platforms/yugabyte.hpp"
 
 extern "C" {
-#include "access/htup_details.h"
-#include "access/table.h"
 #include "access/xact.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "commands/trigger.h"
 #include "executor/spi.h"
@@ -19,7 +17,6 @@ extern "C" {
 #include "storage/lmgr.h"
 #include "tcop/tcopprot.h"
 #include "utils/acl.h"
-#include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
@@ -34,7 +31,7 @@ namespace {
 
 bool dropping_key;
 
-// A copy of the fixed part of the key's trigger, or null if the table is not a key. Only a table's
+// A copy of the key's trigger, or null if the table is not a key. Only a table's
 // owner can give it a column of our type, so no one else can pass a table off as a key to have it
 // read past its row security.
 const FormData_pg_trigger *find_key_trigger(Oid table) {
@@ -43,20 +40,11 @@ const FormData_pg_trigger *find_key_trigger(Oid table) {
     const Oid function = LookupFuncName(
         textToQualifiedNameList(cstring_to_text("uuidx_internal.guard_key")), 0, nullptr, false);
 
-    ScanKeyData keys[1];
-    ScanKeyInit(keys, Anum_pg_trigger_tgrelid, BTEqualStrategyNumber, F_OIDEQ,
-                ObjectIdGetDatum(table));
-    Relation catalog = table_open(TriggerRelationId, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(catalog, TriggerRelidNameIndexId, true, nullptr, 1, keys);
-    const auto form = [](HeapTuple row) {
-        return reinterpret_cast<Form_pg_trigger>(GETSTRUCT(row));
-    };
-    HeapTuple row = systable_getnext(scan);
-    while (row && form(row)->tgfoid != function)
-        row = systable_getnext(scan);
-    const FormData_pg_trigger *found = row ? form(heap_copytuple(row)) : nullptr;
-    systable_endscan(scan);
-    table_close(catalog, AccessShareLock);
+    const FormData_pg_trigger *found = nullptr;
+    scan_triggers(table, [&](HeapTuple row, TupleDesc, const FormData_pg_trigger &trigger) {
+        if (!found && trigger.tgfoid == function)
+            found = reinterpret_cast<Form_pg_trigger>(GETSTRUCT(heap_copytuple(row)));
+    });
     return found;
 }
 
@@ -114,8 +102,8 @@ uint64 select_secrets(Oid table) {
     });
 }
 
-// The server logs no parameter that comes from a hook, and puts none into a plan unless it is
-// marked constant. So auto_explain cannot show the secret.
+// The secret is passed through a paramFetch hook. The server logs no such parameter, and puts none
+// into a plan unless it is marked constant. So auto_explain cannot show the secret.
 void insert_secret(Oid table, Secret secret) {
     ParamExternData parameter{};
     parameter.ptype = BYTEAOID;
@@ -134,7 +122,8 @@ void insert_secret(Oid table, Secret secret) {
         return SPI_execute_extended(
             psprintf("INSERT INTO %s (secret) VALUES ($1)", sql_name(table)), &options);
     });
-    // On Citus the key's trigger, which does this too, fires on the shards alone.
+    // Tell sessions that the key has changed. The key's trigger does that too, but on Citus it
+    // fires on the shards alone.
     CacheInvalidateRelcacheByRelid(table);
 }
 

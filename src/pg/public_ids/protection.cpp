@@ -5,11 +5,12 @@
 // the secret or remove the other two. They look only at the tables that a command names, and pass
 // over an ordinary table after one lookup in the catalog cache.
 //
-// They guard against the slips of an owner and of the owner's tools, not against an owner who means
-// to lose the secret. So they look names up without a lock, and believe what a session's settings
-// say about it. The checks against other roles do neither.
+// All this guards against the slips of an owner and of the owner's tools, not against an owner who
+// means to lose the secret. So the event triggers look names up without a lock, and trust
+// is_restoring(). The checks against other roles do neither.
 #include "pg/compat.hpp"
 
+#include "pg/catalog_scan.hpp"
 #include "pg/owner.hpp"
 #include "pg/platforms/citus.hpp"
 #include "pg/platforms/yugabyte.hpp"
@@ -17,13 +18,9 @@
 #include "pg/restoring.hpp"
 
 extern "C" {
-#include "access/htup_details.h"
-#include "access/table.h"
 #include "catalog/dependency.h"
 #include "catalog/namespace.h"
-#include "catalog/pg_depend.h"
 #include "catalog/pg_policy.h"
-#include "catalog/pg_trigger.h"
 #include "catalog/pg_type.h"
 #include "commands/event_trigger.h"
 #include "commands/policy.h"
@@ -31,10 +28,8 @@ extern "C" {
 #include "executor/spi.h"
 #include "storage/lmgr.h"
 #include "utils/acl.h"
-#include "utils/fmgroids.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
-#include "utils/rel.h"
 #include "utils/syscache.h"
 }
 
@@ -89,22 +84,12 @@ bool is_shaped_like_key(Oid table) {
 // The first table that has a key's column and passes the test, or InvalidOid.
 template <typename Test>
 Oid find_table_with_secret(Test test) {
-    ScanKeyData keys[2];
-    ScanKeyInit(&keys[0], Anum_pg_depend_refclassid, BTEqualStrategyNumber, F_OIDEQ,
-                ObjectIdGetDatum(TypeRelationId));
-    ScanKeyInit(&keys[1], Anum_pg_depend_refobjid, BTEqualStrategyNumber, F_OIDEQ,
-                ObjectIdGetDatum(secret_type()));
-    Relation catalog = table_open(DependRelationId, AccessShareLock);
-    SysScanDesc scan = systable_beginscan(catalog, DependReferenceIndexId, true, nullptr, 2, keys);
     Oid found = InvalidOid;
-    for (HeapTuple row; !OidIsValid(found) && (row = systable_getnext(scan));) {
-        const auto *user = reinterpret_cast<Form_pg_depend>(GETSTRUCT(row));
-        if (user->classid == RelationRelationId && has_secret_column(user->objid) &&
-            test(user->objid))
-            found = user->objid;
-    }
-    systable_endscan(scan);
-    table_close(catalog, AccessShareLock);
+    scan_dependents(TypeRelationId, secret_type(), [&](const FormData_pg_depend &user) {
+        if (!OidIsValid(found) && user.classid == RelationRelationId &&
+            has_secret_column(user.objid) && test(user.objid))
+            found = user.objid;
+    });
     return found;
 }
 
@@ -217,8 +202,9 @@ void drop_part(const RangeVar *table_name, Oid catalog, Oid (*find)(Oid, const c
         performDeletion(&part, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
 }
 
-// A restore creates the policies and the trigger that the table has had since its CREATE TABLE.
-void make_room_for_restore(Node *statement) {
+// A restore is about to create a policy or the trigger, but protect_new_table() gave the key those
+// at its CREATE TABLE. Drop ours, so that the restore's command succeeds.
+void drop_what_restore_creates(Node *statement) {
     if (IsA(statement, CreatePolicyStmt)) {
         const auto &policy = *castNode(CreatePolicyStmt, statement);
         if (is_our_policy(policy.policy_name))
@@ -230,7 +216,7 @@ void make_room_for_restore(Node *statement) {
     }
 }
 
-void protect(Oid table, bool add_trigger = false) {
+void call_protect_key(Oid table, bool add_trigger = false) {
     SPI_connect();
     SPI_execute(psprintf("SELECT uuidx_internal.protect_key('%u'::pg_catalog.regclass, %s)", table,
                          add_trigger ? "true" : "false"),
@@ -238,16 +224,18 @@ void protect(Oid table, bool add_trigger = false) {
     SPI_finish();
 }
 
-// A restore loads the secret long before it gets to row security, and with --table it creates
-// neither that nor the trigger.
+// Protects a key as soon as a restore creates its table. The restore itself would load the secret
+// long before it enables row security, and with --table it would create neither the policies nor
+// the trigger.
 void protect_new_table(const RangeVar *name) {
     const Oid table = get_relname_relid(name->relname, RangeVarGetCreationNamespace(name));
     if (is_shaped_like_key(table) && caller_owns(table))
-        protect(table, is_restoring());
+        call_protect_key(table, is_restoring());
 }
 
-// An empty key has nothing to lose. A subscriber needs that to follow a publisher whose secret was
-// replaced. Citus truncates a key's shards apart from the key, so that one is never taken as empty.
+// Anyone with the privilege may truncate an empty key, as a subscriber must in order to follow a
+// publisher whose secret was replaced. Citus truncates a key's shards apart from the key itself, so
+// a key on Citus never counts as empty.
 bool may_truncate(Oid table) {
     return (may_remove_secret() && caller_owns(table)) ||
            (!citus::is_distributed(table) && is_empty_key(table).value_or(false));
@@ -285,7 +273,7 @@ SQL_FUNCTION(uuidx_keys_before_ddl) {
     Node *statement = statement_of(fcinfo);
     if (!may_remove_secret())
         refuse_harm(statement);
-    make_room_for_restore(statement);
+    drop_what_restore_creates(statement);
     PG_RETURN_VOID();
 }
 
@@ -299,7 +287,7 @@ SQL_FUNCTION(uuidx_keys_after_ddl) {
         // Tools disable the triggers of all tables at once. That must not fail, so undo it instead.
         const Oid table = table_named(castNode(AlterTableStmt, statement)->relation);
         if (is_key(table) && caller_owns(table))
-            protect(table);
+            call_protect_key(table);
     }
     PG_RETURN_VOID();
 }
@@ -322,8 +310,8 @@ SQL_FUNCTION(uuidx_guard_key) {
     return Datum{0};
 }
 
-// The condition of a key's policies. An error, where a false condition would have pg_dump
-// --enable-row-security write an empty key.
+// The condition of a key's policies. It raises an error, because with a false condition pg_dump
+// --enable-row-security would write an empty key.
 SQL_FUNCTION(uuidx_refuse_to_show_key) {
     ereport(ERROR, errcode(ERRCODE_INSUFFICIENT_PRIVILEGE),
             errmsg("permission denied to read the secret of a key"),

@@ -1,6 +1,7 @@
 // The casts from bytea to ulid and objectid. The casts back are the types' send functions.
 #include "pg/compat.hpp"
 
+#include "pg/types/id_text.hpp"
 #include "pg/types/objectid_datum.hpp"
 #include "pg/types/uuid_datum.hpp"
 
@@ -10,14 +11,13 @@ namespace {
 
 // Both types are stored as their bytes, so the cast is a copy.
 Datum id_from_bytea(FunctionCallInfo fcinfo, const char *type, size_t wanted) {
-    const bytea *bytes = PG_GETARG_BYTEA_PP(0);
-    const size_t size = VARSIZE_ANY_EXHDR(bytes);
-    if (size != wanted)
+    const std::string_view bytes = text_view(PG_GETARG_DATUM(0));
+    if (bytes.size() != wanted)
         ereturn(fcinfo->context, Datum{0},
                 (errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
                  errmsg("invalid input length for type %s", type),
-                 errdetail("Its length is %zu bytes, but must be %zu.", size, wanted)));
-    PG_RETURN_POINTER(std::memcpy(palloc(size), VARDATA_ANY(bytes), size));
+                 errdetail("Its length is %zu bytes, but must be %zu.", bytes.size(), wanted)));
+    PG_RETURN_POINTER(std::memcpy(palloc(wanted), bytes.data(), wanted));
 }
 
 } // namespace

@@ -1,6 +1,3 @@
-// Reporting text that is not an id.
-#include "pg/compat.hpp"
-
 #include "pg/types/id_text.hpp"
 
 extern "C" {
