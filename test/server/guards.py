@@ -58,8 +58,8 @@ def check_customers(conn):
     assert verify(conn)[:2] == (1000, 0)
 
 
-def check_invoices(conn, after_deleted_last=11):
+def check_invoices(conn):
     assert add_invoice(conn, 0) == 11
-    assert add_invoice(conn, 1) == after_deleted_last
+    assert add_invoice(conn, 1) == 11
     with pytest.raises(psycopg.errors.GeneratedAlways):
         conn.execute("INSERT INTO invoices VALUES (1, 50)")
