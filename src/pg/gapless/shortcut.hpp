@@ -1,10 +1,6 @@
-// Spares a statement the WHEN clause of the guard's AFTER trigger.
-//
-// PostgreSQL parses and plans such a clause anew for each statement, which for a single row costs
-// more than the counter's update. It skips that if ResultRelInfo::ri_TrigWhenExprs has an
-// expression already, so the BEFORE trigger puts a C function there that does the same as the
-// clause. PostgreSQL does not document this. Only speed depends on it: where the statement is not
-// found, as for COPY or a session's first write, the clause itself runs.
+// Spares a statement the WHEN clause of the guard's AFTER trigger, which for a single row costs
+// more to prepare than the counter does to update. See ../guards/statements.hpp. The clause itself
+// runs where the statement is not found, as for COPY or a session's first write.
 #pragma once
 
 #include "pg/guards/calls.hpp"
@@ -15,8 +11,7 @@ extern "C" {
 
 namespace uuidx::gapless {
 
-// For the first call of a guard's BEFORE trigger in a statement. The function finds the argument in
-// ExprState::evalfunc_private, OLD in ecxt_innertuple and NEW in ecxt_outertuple.
+// For the first call of a guard's BEFORE trigger in a statement.
 void replace_when_clause(const TriggerData &before, ExprStateEvalFunc function, void *argument);
 
 } // namespace uuidx::gapless

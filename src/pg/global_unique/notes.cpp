@@ -2,6 +2,7 @@
 
 #include "pg/global_unique/global_unique.hpp"
 #include "pg/global_unique/registry.hpp"
+#include "pg/global_unique/shortcut.hpp"
 #include "pg/guards/calls.hpp"
 
 extern "C" {
@@ -142,11 +143,14 @@ bool add_note(const Guard &on_leaf, const Datum *values) {
 // a guard at more than one level of partitions.
 struct Call {
     Oid leaf;
-    int first_part; // among the function's arguments
-    List *guards;
+    int first_part;   // among the function's arguments
+    List *registries; // of Ledger, each with its guard as it applies to the leaf
 };
 
 Call *begin_call(FunctionCallInfo fcinfo) {
+#ifndef UUIDX_YUGABYTE
+    speed_up_inserts();
+#endif
     List *arguments = when_arguments(fcinfo);
     const bool by_index = list_length(arguments) > 1;
     Call *call = allocate(Call{PG_GETARG_OID(0), by_index ? 2 : 1, NIL});
@@ -163,12 +167,16 @@ Call *begin_call(FunctionCallInfo fcinfo) {
         };
         // Without its definition, any guard may be the one.
         if ((!guard->subjects || is_meant()) && (guard = begin_write(*guard)) && is_meant())
-            call->guards = lappend(call->guards, const_cast<Guard *>(guard));
+            call->registries = lappend(call->registries, allocate(Ledger{*guard}));
     }
     return call;
 }
 
 } // namespace
+
+bool claim_or_note(const Ledger &registry, const Datum *key) {
+    return !claim_now(registry, key) && add_note(registry.guard, key) && !IsLogicalWorker();
+}
 
 // Claims the notes of this command and of later ones, which it has caused. Earlier ones belong to
 // statements that are still running, and may be half-way through a swap.
@@ -203,10 +211,9 @@ SQL_FUNCTION(uuidx_note_key) {
         key[i - call->first_part] = PG_GETARG_DATUM(i);
     }
     bool needs_event = false;
-    for (const Guard *guard : items<Guard>(call->guards))
-        if (!claim_now(*guard, key.data()))
-            needs_event |= add_note(*guard, key.data());
-    PG_RETURN_BOOL(needs_event && !IsLogicalWorker());
+    for (const Ledger *registry : items<Ledger>(call->registries))
+        needs_event |= claim_or_note(*registry, key.data());
+    PG_RETURN_BOOL(needs_event);
 }
 
 SQL_FUNCTION(uuidx_global_unique) {

@@ -5,9 +5,12 @@
 // of a statement. That one trigger event claims them all when the statement ends.
 #pragma once
 
-#include "pg/postgres.hpp"
+#include "pg/guards/storage.hpp"
 
 namespace uuidx::guards {
+
+// What the WHEN clause does with a row's key. Returns whether the trigger has to fire.
+bool claim_or_note(const Ledger &registry, const Datum *key);
 
 // Claims the keys that the running statement has noted, or raises an error for a duplicate.
 void claim_pending();

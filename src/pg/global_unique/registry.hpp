@@ -72,9 +72,9 @@ constexpr bool is_writer(Claimant claimant) {
 // is an error.
 uint64 claim_all(const Guard &guard, List *notes, Claimant claimant);
 
-// Claims the key of a row that has just been written. Returns false if that has to wait for the end
-// of the statement.
-bool claim_now(const Guard &on_leaf, const Datum *key);
+// Claims the key of a row that has just been written to the relation of the registry's guard.
+// Returns false if that has to wait for the end of the statement.
+bool claim_now(const Ledger &registry, const Datum *key);
 
 // Looks for the rows that have the key in the partitions that the note's claim names.
 void find_holders(const Guard &guard, Note *note);

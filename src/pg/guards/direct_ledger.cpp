@@ -19,6 +19,92 @@ extern "C" {
 namespace uuidx::guards {
 namespace {
 
+Relation open_ledger(const Guard &guard) {
+    Assert(guard.shape.key_count > 0);
+    Relation table = table_open(guard.ledger, NoLock);
+    if (table->rd_tableam != GetHeapamTableAmRoutine())
+        ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+                errmsg("the %s \"%s\" must use the access method heap", guard.kind->ledger,
+                       RelationGetRelationName(table)));
+    return table;
+}
+
+// Fills in all columns of a ledger's row. Those that have been dropped are null.
+void fill_row(Relation table, const LedgerShape &shape, Values key, Datum value, Datum *datums,
+              bool *nulls) {
+    std::fill_n(nulls, table->rd_att->natts, true);
+    for (int i = 0; i < shape.key_count; i++) {
+        datums[shape.key[i] - 1] = key.datums[i];
+        nulls[shape.key[i] - 1] = key.is_null(i);
+    }
+    datums[shape.value - 1] = value;
+    nulls[shape.value - 1] = false;
+}
+
+// Returns all indexes of the table, also one that is being built concurrently. Locking an index
+// again takes time, so the caller may remember the last one that was locked.
+List *lock_indexes(Relation table, Oid *last_locked) {
+    List *indexes = RelationGetIndexList(table);
+    for (const ListCell &index : cells(indexes))
+        if (index.oid_value != *last_locked) {
+            LockRelationOid(index.oid_value, RowExclusiveLock);
+            *last_locked = index.oid_value;
+        }
+    return indexes;
+}
+
+// Returns false if it has checked, and a unique index may have the row's key already.
+bool add_to_indexes(Relation table, List *indexes, Values row, ItemPointer address,
+                    IndexUniqueCheck check) {
+    bool is_unique = true;
+    for (const ListCell &cell : cells(indexes)) {
+        Relation index = index_open(cell.oid_value, NoLock);
+        const FormData_pg_index &definition = *index->rd_index;
+        std::array<Datum, INDEX_MAX_KEYS> datums;
+        std::array<bool, INDEX_MAX_KEYS> nulls;
+        for (int i = 0; i < definition.indnatts; i++) {
+            if (definition.indkey.values[i] <= 0)
+                elog(ERROR, "index \"%s\" has an expression", RelationGetRelationName(index));
+            datums[i] = row.datums[definition.indkey.values[i] - 1];
+            nulls[i] = row.nulls[definition.indkey.values[i] - 1];
+        }
+        const bool checks = definition.indisunique && check != UNIQUE_CHECK_NO;
+        if (definition.indisready &&
+            !index_insert(index, datums.data(), nulls.data(), address, table,
+                          checks ? check : UNIQUE_CHECK_NO, false, nullptr))
+            is_unique &= !checks;
+        index_close(index, NoLock);
+    }
+    return is_unique;
+}
+
+// A speculative insertion, as ON CONFLICT makes. It may have to be taken back, so whoever meets the
+// row meanwhile must not wait for our whole transaction.
+//
+// ON CONFLICT gives them a lock to wait on, which would cost an eighth of this function. Here they
+// poll instead. The deadlock detector cannot see that, so we must not wait for them in turn: the
+// indexes are locked before the row exists.
+bool insert_entry(const Guard &guard, Values key, Datum value, Oid *locked_index) {
+    Relation table = open_ledger(guard);
+    List *indexes = lock_indexes(table, locked_index);
+    std::array<Datum, MaxHeapAttributeNumber> datums;
+    std::array<bool, MaxHeapAttributeNumber> nulls;
+    fill_row(table, guard.shape, key, value, datums.data(), nulls.data());
+    HeapTuple row = heap_form_tuple(table->rd_att, datums.data(), nulls.data());
+
+    constexpr uint32 any_token = 1;
+    HeapTupleHeaderSetSpeculativeToken(row->t_data, any_token);
+    heap_insert(table, row, GetCurrentCommandId(true), HEAP_INSERT_SPECULATIVE, nullptr);
+    const bool is_new = add_to_indexes(table, indexes, {datums.data(), nulls.data()}, &row->t_self,
+                                       UNIQUE_CHECK_PARTIAL);
+    if (is_new)
+        heap_finish_speculative(table, &row->t_self);
+    else
+        heap_abort_speculative(table, &row->t_self);
+    table_close(table, NoLock);
+    return is_new;
+}
+
 // A ledger that is open for the length of one operation.
 struct OpenLedger {
     const LedgerShape &shape;
@@ -26,10 +112,7 @@ struct OpenLedger {
     TupleTableSlot *slot;
 
     explicit OpenLedger(const Guard &guard)
-        : shape(guard.shape), table(table_open(guard.ledger, NoLock)),
-          slot(table_slot_create(table, nullptr)) {
-        Assert(shape.key_count > 0);
-    }
+        : shape(guard.shape), table(open_ledger(guard)), slot(table_slot_create(table, nullptr)) {}
 
     void close() const {
         ExecDropSingleTupleTableSlot(slot);
@@ -38,13 +121,7 @@ struct OpenLedger {
 
     void store(TupleTableSlot *row, Values key, Datum value) const {
         ExecClearTuple(row);
-        std::fill_n(row->tts_isnull, row->tts_tupleDescriptor->natts, true);
-        for (int i = 0; i < shape.key_count; i++) {
-            row->tts_values[shape.key[i] - 1] = key.datums[i];
-            row->tts_isnull[shape.key[i] - 1] = key.is_null(i);
-        }
-        row->tts_values[shape.value - 1] = value;
-        row->tts_isnull[shape.value - 1] = false;
+        fill_row(table, shape, key, value, row->tts_values, row->tts_isnull);
         ExecStoreVirtualTuple(row);
     }
 
@@ -55,32 +132,6 @@ struct OpenLedger {
         const TransactionId xmin =
             HeapTupleHeaderGetXmin(ExecFetchSlotHeapTuple(slot, false, nullptr)->t_data);
         return {is_null ? 0 : value, slot->tts_tid, TransactionIdIsCurrentTransactionId(xmin)};
-    }
-
-    // Enters the slot's row into each index, also into one that is being built concurrently.
-    // Returns false if a unique index may have the key already.
-    bool add_to_indexes(IndexUniqueCheck check) const {
-        bool is_unique = true;
-        slot_getallattrs(slot);
-        for (const ListCell &cell : cells(RelationGetIndexList(table))) {
-            Relation index = index_open(cell.oid_value, RowExclusiveLock);
-            const FormData_pg_index &definition = *index->rd_index;
-            std::array<Datum, INDEX_MAX_KEYS> values;
-            std::array<bool, INDEX_MAX_KEYS> nulls;
-            for (int i = 0; i < definition.indnatts; i++) {
-                if (definition.indkey.values[i] <= 0)
-                    elog(ERROR, "index \"%s\" has an expression", RelationGetRelationName(index));
-                values[i] = slot->tts_values[definition.indkey.values[i] - 1];
-                nulls[i] = slot->tts_isnull[definition.indkey.values[i] - 1];
-            }
-            const bool checks = definition.indisunique && check != UNIQUE_CHECK_NO;
-            if (definition.indisready &&
-                !index_insert(index, values.data(), nulls.data(), &slot->tts_tid, table,
-                              checks ? check : UNIQUE_CHECK_NO, false, nullptr))
-                is_unique &= !checks;
-            index_close(index, NoLock);
-        }
-        return is_unique;
     }
 
     // Calls found(indexed) for each entry with the key, or for all without one, until it returns
@@ -141,7 +192,9 @@ struct OpenLedger {
 
     // As Ledger::find(), but it tries the hint before the index, and then corrects the hint.
     std::optional<Entry> find(Values key, ItemPointerData *hint) const {
+        constexpr long speculation_pause_us = 50;
         for (;;) {
+            CHECK_FOR_INTERRUPTS();
             SnapshotData dirty{};
             InitDirtySnapshot(dirty);
             bool found = fetch_at(*hint, key, &dirty);
@@ -160,23 +213,10 @@ struct OpenLedger {
                 return latest;
             ExecClearTuple(slot);
             if (dirty.speculativeToken != 0)
-                SpeculativeInsertionWait(holder, dirty.speculativeToken);
+                pg_usleep(speculation_pause_us);
             else
                 XactLockTableWait(holder, table, &latest.address, XLTW_InsertIndexUnique);
         }
-    }
-
-    // A speculative insertion, as ON CONFLICT makes: if it has to be taken back, whoever has met
-    // the row meanwhile waits only for that, and not for the whole transaction.
-    bool insert(Values key, Datum value) const {
-        store(slot, key, value);
-        const TransactionId xid = GetCurrentTransactionId();
-        const uint32 token = SpeculativeInsertionLockAcquire(xid);
-        table_tuple_insert_speculative(table, slot, GetCurrentCommandId(true), 0, nullptr, token);
-        const bool is_new = add_to_indexes(UNIQUE_CHECK_PARTIAL);
-        table_tuple_complete_speculative(table, slot, token, is_new);
-        SpeculativeInsertionLockRelease(xid);
-        return is_new;
     }
 
     // A ledger has no replica identity. A subscriber would stop at its updates, but is never sent
@@ -192,8 +232,12 @@ struct OpenLedger {
         if (is_published)
             simple_table_tuple_insert(table, slot);
         // Until this transaction ends, the old version keeps others from inserting the key.
-        if (needs_index_entries)
-            add_to_indexes(UNIQUE_CHECK_NO);
+        if (needs_index_entries) {
+            Oid none_locked = InvalidOid;
+            slot_getallattrs(slot);
+            add_to_indexes(table, lock_indexes(table, &none_locked),
+                           {slot->tts_values, slot->tts_isnull}, &slot->tts_tid, UNIQUE_CHECK_NO);
+        }
         return true;
     }
 
@@ -224,13 +268,6 @@ std::optional<Datum> read_entry(const Guard &guard, Values key, Snapshot snapsho
     return value;
 }
 
-bool insert_entry(const Guard &guard, Values key, Datum value) {
-    const OpenLedger ledger(guard);
-    const bool is_new = ledger.insert(key, value);
-    ledger.close();
-    return is_new;
-}
-
 bool replace_entry(const Guard &guard, Values key, const Entry &found, Datum value) {
     const OpenLedger ledger(guard);
     const bool replaced =
@@ -243,11 +280,12 @@ bool replace_entry(const Guard &guard, Values key, const Entry &found, Datum val
 void change_entry(const Guard &guard, Values key, ItemPointerData *hint, EntryChange change) {
     const OpenLedger ledger(guard);
     const bool is_published = Ledger{guard}.is_published();
+    Oid locked_index = InvalidOid;
     for (;;) {
         const std::optional<Entry> found = ledger.find(key, hint);
         const std::optional<Datum> value = change(found);
         if (!value || (found ? ledger.replace(key, *found, *value, is_published)
-                             : ledger.insert(key, *value)))
+                             : insert_entry(guard, key, *value, &locked_index)))
             break;
         CHECK_FOR_INTERRUPTS();
     }

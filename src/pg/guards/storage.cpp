@@ -135,7 +135,7 @@ std::optional<Datum> Ledger::read(Values key, Snapshot snapshot) const {
 }
 
 bool Ledger::insert(Values key, Datum value) const {
-    return ledger_path().insert(guard, key, value);
+    return ledger_path().insert(guard, key, value, &locked_index);
 }
 
 bool Ledger::replace(Values key, const Entry &found, Datum value) const {

@@ -58,9 +58,11 @@ struct Entry {
 };
 
 // A guard's ledger, which begin_write() or the caller has locked. Keys are in the order of its
-// layout's `key`. Each write holds its key until the transaction ends.
+// layout's `key`. Each write holds its key until the transaction ends. A Ledger may be kept
+// until its statement ends, which makes insert() faster.
 struct Ledger {
     const Guard &guard;
+    mutable Oid locked_index = InvalidOid;
 
     // The key's latest entry, whatever the isolation level. Waits for a transaction that holds the
     // key. It may miss an entry that is being replaced: then insert() fails, and the caller loops.

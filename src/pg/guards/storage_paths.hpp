@@ -13,7 +13,7 @@ using RowVisitor = Callback<void(const Row &)>;
 struct LedgerPath {
     std::optional<Entry> (*find)(const Guard &, Values key);
     std::optional<Datum> (*read)(const Guard &, Values key, Snapshot);
-    bool (*insert)(const Guard &, Values key, Datum value);
+    bool (*insert)(const Guard &, Values key, Datum value, Oid *locked_index);
     bool (*replace)(const Guard &, Values key, const Entry &, Datum value);
     void (*change)(const Guard &, Values key, ItemPointerData *hint, EntryChange);
     bool (*remove)(const Guard &, Values key, const Entry &);

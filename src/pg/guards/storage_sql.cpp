@@ -92,7 +92,7 @@ std::optional<Entry> find_entry(const Guard &guard, Values key) {
     return value ? std::optional(Entry{*value, {}, false}) : std::nullopt;
 }
 
-bool insert_entry(const Guard &guard, Values key, Datum value) {
+bool insert_entry(const Guard &guard, Values key, Datum value, Oid *) {
     Parameters parameters;
     const char *row = sql_value(guard, value, &parameters);
     for (int i = 0; i < guard.shape.key_count; i++)
@@ -119,8 +119,8 @@ void change_entry(const Guard &guard, Values key, ItemPointerData *, EntryChange
     for (;;) {
         const std::optional<Entry> found = find_entry(guard, key);
         const std::optional<Datum> value = change(found);
-        if (!value ||
-            (found ? replace_entry(guard, key, *found, *value) : insert_entry(guard, key, *value)))
+        if (!value || (found ? replace_entry(guard, key, *found, *value)
+                             : insert_entry(guard, key, *value, nullptr)))
             return;
     }
 }
@@ -149,7 +149,7 @@ void load_entries(const Guard &guard, EntrySource next) {
     Values key;
     for (Datum value; next(&key, &value); MemoryContextReset(per_entry)) {
         MemoryContext caller = MemoryContextSwitchTo(per_entry);
-        insert_entry(guard, key, value);
+        insert_entry(guard, key, value, nullptr);
         MemoryContextSwitchTo(caller);
     }
     MemoryContextDelete(per_entry);
