@@ -1,5 +1,6 @@
 #include "pg/foreign_keys/checks.hpp"
 
+#include "pg/foreign_keys/children.hpp"
 #include "pg/foreign_keys/orphans.hpp"
 #include "pg/guards/storage.hpp"
 #include "pg/owner.hpp"
@@ -119,6 +120,15 @@ void report_referenced_partition(const ForeignKey &key, Oid leaf, const char *ve
             errhint("First remove the rows of table \"%s\" that reference them.",
                     get_rel_name(key.child.table)),
             errforeignkey(key));
+}
+
+void refuse_if_referenced(const ForeignKey &key, List *members, List *ignored, const char *verb,
+                          int sqlstate) {
+    for (const ListCell &member : cells(members))
+        if (get_rel_relkind(member.oid_value) == RELKIND_RELATION)
+            if_referenced(key, member.oid_value, ignored, [&] {
+                report_referenced_partition(key, member.oid_value, verb, sqlstate);
+            });
 }
 
 } // namespace uuidx::foreign_keys

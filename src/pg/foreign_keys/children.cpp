@@ -47,10 +47,11 @@ const char *sql_action(const Column &child, OnDelete action) {
     pg_unreachable();
 }
 
-// Runs the plan that make_plan() returns, and says whether it met a row. The operation is not
-// security-restricted, as the child's triggers may do all that they do for any other statement.
+// Runs the plan that make_plan() returns as the child's owner, and says whether it found or changed
+// a row. Unlike as_owner(), this is not security-restricted: the child's triggers may do all that
+// they do for any other statement.
 template <typename MakePlan>
-bool run_as_owner(const Column &child, MakePlan make_plan, Datum argument, bool writes) {
+bool execute_on_child(const Column &child, MakePlan make_plan, Datum argument, bool writes) {
     Oid caller;
     int context;
     GetUserIdAndSecContext(&caller, &context);
@@ -97,14 +98,15 @@ bool act_on_children(const ForeignKey &key, OnDelete action, Datum id) {
         SPIPlanPtr kept = key.plans[size_t(action)];
         if (kept && SPI_plan_is_valid(kept))
             return kept;
-        // PostgreSQL would parse the old text again, in which a name may now mean another table.
+        // For an invalid plan PostgreSQL would parse the old text again, in which a name may now
+        // mean another table. So make a new one, and have the cache freed of the old.
         if (kept)
             forget_keys();
         Oid type = key.child.type;
         keep_plan(key, action, SPI_prepare(sql_action(key.child, action), 1, &type));
         return key.plans[size_t(action)];
     };
-    return run_as_owner(key.child, make_plan, *value, action != OnDelete::no_action);
+    return execute_on_child(key.child, make_plan, *value, action != OnDelete::no_action);
 }
 
 void if_referenced(const ForeignKey &key, Oid leaf, List *ignored,
@@ -128,7 +130,8 @@ void if_referenced(const ForeignKey &key, Oid leaf, List *ignored,
     MemoryContext caller = CurrentMemoryContext;
     ArrayBuildState *chunk = nullptr;
     const auto look_up_chunk = [&] {
-        if (run_as_owner(key.child, make_plan, makeArrayResult(chunk, CurrentMemoryContext), false))
+        if (execute_on_child(key.child, make_plan, makeArrayResult(chunk, CurrentMemoryContext),
+                             false))
             refuse();
         chunk = nullptr;
     };

@@ -1,25 +1,17 @@
-// Keeping foreign keys whole through DDL.
 #include "pg/foreign_keys/ddl.hpp"
 
 #include "pg/foreign_keys/checks.hpp"
 #include "pg/foreign_keys/children.hpp"
 #include "pg/foreign_keys/parts.hpp"
-#include "pg/guards/calls.hpp"
 #include "pg/guards/preconditions.hpp"
-#include "pg/owner.hpp"
 #include "pg/restoring.hpp"
 
 extern "C" {
 #include "catalog/indexing.h"
-#include "catalog/namespace.h"
 #include "catalog/partition.h"
 #include "catalog/pg_event_trigger.h"
 #include "catalog/pg_inherits.h"
-#include "catalog/pg_namespace.h"
-#include "commands/event_trigger.h"
-#include "commands/tablecmds.h"
 #include "storage/lmgr.h"
-#include "utils/acl.h"
 #include "utils/inval.h"
 #include "utils/syscache.h"
 }
@@ -38,6 +30,7 @@ void enable_event_trigger() {
         if (row && row->evtenabled != TRIGGER_FIRES_ALWAYS)
             work(tuple, row);
     };
+    // Another session may be enabling it too, so look again once we have the lock.
     if_disabled([](HeapTuple, auto *row) {
         LockDatabaseObject(EventTriggerRelationId, row->oid, 0, ExclusiveLock);
     });
@@ -51,7 +44,7 @@ void enable_event_trigger() {
 #endif
 }
 
-// A definition that a dump has restored, or that someone has written by hand.
+// Checks a definition that a dump has restored, or that someone has written by hand.
 void accept_definition(Oid child, const char *name) {
     const ForeignKey *key = key_named(child, name);
     if (!key)
@@ -84,7 +77,7 @@ void after_create_trigger(Oid relation, const CreateTrigStmt &statement) {
     }
 }
 
-// For a partition that has been created or attached, with its own partitions.
+// Gives a new partition of a parent, and its own partitions, their parts and links.
 void after_new_partition(Oid table, Oid partition) {
     for (const Use *use : items<Use>(keys_to(table))) {
         List *members = members_of(partition, NoLock);
@@ -93,15 +86,6 @@ void after_new_partition(Oid table, Oid partition) {
         if (lock_child(*use->key) && is_linked(*use->key))
             link_leaves(*use->key, members);
     }
-}
-
-void refuse_if_referenced(const ForeignKey &key, List *members, List *ignored, const char *verb,
-                          int sqlstate) {
-    for (const ListCell &member : cells(members))
-        if (get_rel_relkind(member.oid_value) == RELKIND_RELATION)
-            if_referenced(key, member.oid_value, ignored, [&] {
-                report_referenced_partition(key, member.oid_value, verb, sqlstate);
-            });
 }
 
 // Whether this transaction has enabled a trigger of a foreign key on the relation or a partition.
@@ -114,19 +98,20 @@ bool has_enabled_trigger(Oid relation) {
     return false;
 }
 
-// Whether the key is or has been in force. If not, it has all its rows checked when it is
-// completed.
+// Whether the key is or has been in force. Any other key will have all its rows checked by
+// complete().
 bool has_begun(const ForeignKey &key) {
     return is_linked(key) || is_whole(key);
 }
 
-// Checks the rows of `changed` by the keys that the table's rows have to obey.
+// Checks the rows of `changed`, which is the table or a partition of it, against the table's keys.
 void check_as_child(Oid table, Oid changed) {
     for (const Use *use : items<Use>(keys_from(table)))
         if (has_begun(*use->key))
             check_rows(*use->key, changed);
 }
 
+// Checks the keys of which the relation is a child, and those of which it is a parent.
 void check_both_ways(Oid relation) {
     check_as_child(relation, relation);
     for (const Use *use : items<Use>(keys_to(relation)))
@@ -201,91 +186,6 @@ void after_alter_table(Oid relation, const AlterTableCmd &command) {
     }
 }
 
-// DETACH CONCURRENTLY commits half-way, and from then on the partition's rows are not the table's.
-// So it has to be checked at its start.
-void before_alter_table(const AlterTableStmt &statement) {
-    const auto *command = static_cast<AlterTableCmd *>(linitial(statement.cmds));
-    if (command->subtype != AT_DetachPartition || !castNode(PartitionCmd, command->def)->concurrent)
-        return;
-    const Oid table =
-        RangeVarGetRelidExtended(statement.relation, ShareUpdateExclusiveLock, RVR_MISSING_OK,
-                                 RangeVarCallbackOwnsRelation, nullptr);
-    const Oid partition =
-        RangeVarGetRelid(castNode(PartitionCmd, command->def)->name, NoLock, true);
-    if (!OidIsValid(table) || !list_member_oid(guards::parents_of(partition), table))
-        return;
-    for (const Use *use : items<Use>(keys_to(table))) {
-        // This lock conflicts with that of a writer of the child who has found a parent there.
-        List *members = members_of(partition, ExclusiveLock);
-        // The partition's own rows stop being children, unless it is the child itself.
-        List *ignored = list_member_oid(members, use->key->child.table) ? NIL : members;
-        refuse_if_referenced(*use->key, members, ignored, "detach", ERRCODE_FOREIGN_KEY_VIOLATION);
-    }
-}
-
-bool may_drop(Oid table) {
-    HeapTuple schema =
-        SearchSysCacheCopy1(NAMESPACEOID, ObjectIdGetDatum(get_rel_namespace(table)));
-    return schema &&
-           (caller_owns(table) ||
-            has_privs_of_role(GetUserId(),
-                              reinterpret_cast<Form_pg_namespace>(GETSTRUCT(schema))->nspowner));
-}
-
-List *tables_dropped_by(const DropStmt &statement) {
-    List *tables = NIL;
-    for (Node *name : items<Node>(statement.objects)) {
-        if (statement.removeType == OBJECT_TABLE)
-            tables =
-                lappend_oid(tables, RangeVarGetRelid(makeRangeVarFromNameList(castNode(List, name)),
-                                                     NoLock, true));
-        else if (statement.removeType == OBJECT_SCHEMA && statement.behavior == DROP_CASCADE)
-            scan_dependents(NamespaceRelationId, get_namespace_oid(strVal(name), true),
-                            [&](const FormData_pg_depend &dependency) {
-                                if (dependency.classid == RelationRelationId)
-                                    tables = lappend_oid(tables, dependency.objid);
-                            });
-    }
-    return tables;
-}
-
-// A key depends on each leaf of its parent. This lets go of the leaves that are about to be dropped
-// if none of their rows is referenced.
-void before_drop(const DropStmt &statement) {
-    List *tables = tables_dropped_by(statement);
-    if (std::none_of(cells(tables).begin(), cells(tables).end(), [](const ListCell &table) {
-            return get_rel_relispartition(table.oid_value) && keys_to(table.oid_value);
-        }))
-        return;
-
-    List *dropped = NIL;
-    for (const ListCell &table : cells(tables)) {
-        if (!may_drop(table.oid_value))
-            continue;
-        // As DROP does: the table that it is a partition of comes first.
-        if (get_rel_relispartition(table.oid_value))
-            LockRelationOid(get_partition_parent(table.oid_value, true), AccessExclusiveLock);
-        dropped = list_concat_unique_oid(dropped, members_of(table.oid_value, AccessExclusiveLock));
-    }
-    for (const ListCell &member : cells(dropped))
-        for (const Use *use : items<Use>(keys_to(member.oid_value))) {
-            const ForeignKey &key = *use->key;
-            if (list_member_oid(dropped, key.parent.table) ||
-                list_member_oid(dropped, key.child.table))
-                continue;
-            List *leaf = list_make1_oid(member.oid_value);
-            refuse_if_referenced(key, leaf, dropped, "drop", ERRCODE_DEPENDENT_OBJECTS_STILL_EXIST);
-            unlink_leaves(key, leaf);
-        }
-}
-
-// The dump of one partition attaches it, which gives it its parts, and then creates those again.
-void before_create_trigger(CreateTrigStmt *statement) {
-    const char *function = psprintf("uuidx_internal.%s", parent_function);
-    if (!statement->row && strcmp(NameListToString(statement->funcname), function) == 0)
-        statement->replace = true;
-}
-
 } // namespace
 
 void after_ddl(Oid relation, Node *statement) {
@@ -330,19 +230,3 @@ void after_guard_drop(Oid table) {
 }
 
 } // namespace uuidx::foreign_keys
-
-using namespace uuidx;
-using namespace uuidx::foreign_keys;
-
-SQL_FUNCTION(uuidx_before_foreign_key_ddl) {
-    if (!CALLED_AS_EVENT_TRIGGER(fcinfo))
-        elog(ERROR, "not called as an event trigger");
-    Node *statement = reinterpret_cast<EventTriggerData *>(fcinfo->context)->parsetree;
-    if (IsA(statement, DropStmt))
-        before_drop(*castNode(DropStmt, statement));
-    else if (IsA(statement, AlterTableStmt))
-        before_alter_table(*castNode(AlterTableStmt, statement));
-    else if (IsA(statement, CreateTrigStmt))
-        before_create_trigger(castNode(CreateTrigStmt, statement));
-    PG_RETURN_VOID();
-}

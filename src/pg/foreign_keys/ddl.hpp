@@ -5,11 +5,11 @@
 
 namespace uuidx::foreign_keys {
 
-// Called at the end of a command, for each table that it names, once its guards have been seen to.
+// Called at the end of a command, for each table that it names, after the checks for its guards.
 void after_ddl(Oid relation, Node *statement);
 
-// Checks the key's rows and puts it under the protection of DDL, if it is whole and that has not
-// been done.
+// If the key has just become whole, checks the child's rows and links the key. Otherwise does
+// nothing.
 void complete(const ForeignKey &key);
 
 // Links the keys that reference the table again, as pg_upgrade loses their dependencies.

@@ -1,6 +1,7 @@
 // What a foreign key is, and how to find one. README.md explains the design and defines its terms.
 #pragma once
 
+#include "pg/foreign_keys/column.hpp"
 #include "pg/guards/guard.hpp"
 
 extern "C" {
@@ -18,19 +19,9 @@ constexpr const char *parent_function = "referenced_key";
 
 enum class OnDelete : uint8 { no_action, cascade, set_null };
 
-// The words for those, in the same order.
+// The actions as users and trigger arguments spell them, in the order of OnDelete.
 constexpr std::array on_delete_words{"no action", "cascade", "set null"};
 std::optional<OnDelete> parse_on_delete(const char *word);
-
-struct Column {
-    Oid table;
-    AttrNumber number;
-    Oid type; // the base type of a domain
-
-    const char *name() const { return get_attname(table, number, true); }
-    // The column's number in one of the table's partitions, or in the table itself.
-    AttrNumber number_in(Oid member) const { return get_attnum(member, name()); }
-};
 
 // A foreign key stays readable until the transaction ends, but DDL does not update it.
 struct ForeignKey {
@@ -40,7 +31,7 @@ struct ForeignKey {
     Column parent; // its number is invalid while a restore has yet to bring its tag
     OnDelete on_delete;
 
-    // Worked out on first use.
+    // Filled in by is_whole() and keep_plan().
     mutable bool is_known_whole;
     mutable std::array<SPIPlanPtr, on_delete_words.size()> plans; // one for each OnDelete
 };
@@ -73,14 +64,5 @@ void keep_plan(const ForeignKey &key, OnDelete action, SPIPlanPtr plan);
 
 // Makes the next lookup read the catalogs again.
 void forget_keys();
-
-Oid collation_of(const Column &column);
-
-// A value of one of a key's columns as a value of the other. There is none if an integer is beyond
-// the other column's range.
-std::optional<Datum> convert(Datum value, const Column &from, const Column &to);
-
-// Raises an error unless convert() works for the two columns, and they agree on what is equal.
-void check_types(const Column &child, const Column &parent);
 
 } // namespace uuidx::foreign_keys

@@ -20,8 +20,8 @@ namespace {
 // Looking one id up costs about as much as reading and sorting this many.
 constexpr uint64 lookup_cost = 10;
 
-// The values that some leaves of either table have, in order and in the child column's type. Those
-// that it can't hold are left out.
+// The values that some leaves of either table have, in order and in the child column's type. Values
+// that this type can't hold are left out.
 class SortedValues {
 public:
     std::optional<Datum> current;
@@ -98,7 +98,7 @@ uint64 blocks_in(List *leaves) {
     return blocks;
 }
 
-// These two stop at the first value that has no parent, or else at the end.
+// These two functions advance `values` to the first one that has no parent, or else to the end.
 
 void merge_with_parents(const ForeignKey &key, SortedValues &values, List *leaves,
                         Snapshot snapshot) {

@@ -19,7 +19,7 @@ struct Part {
     const char *function;
     int16 type;
     const char *event; // the type as SQL
-    const char *name;  // or for a row trigger, the end of its name
+    const char *name;  // of a statement trigger; for a row trigger, only the end of its name
 };
 
 constexpr Part child_update{child_function, after_row | TRIGGER_TYPE_UPDATE, "AFTER UPDATE",
@@ -58,6 +58,7 @@ void for_each_leaf_part(List *members, Visit visit) {
                 visit(Placed{part, member.oid_value});
 }
 
+// The column whose changes an update trigger's WHEN clause lets through, if the clause is ours.
 AttrNumber watched_column(const TriggerRow &trigger) {
     const auto *call = reinterpret_cast<FuncExpr *>(
         TRIGGER_FOR_UPDATE(trigger.type) ? guards::when_clause(trigger.oid) : nullptr);
@@ -80,7 +81,7 @@ const TriggerRow *find_trigger(const Placed &placed) {
         });
 }
 
-Oid find(const Placed &placed) {
+Oid trigger_oid(const Placed &placed) {
     const TriggerRow *trigger = find_trigger(placed);
     return trigger ? trigger->oid : InvalidOid;
 }
@@ -91,13 +92,13 @@ const TriggerRow *find_tagged(Oid parent, const char *tag) {
     });
 }
 
-// Another column may have had this name.
+// A tag is the column's name, unless a column that had that name earlier still has it as its tag.
 const char *choose_tag(Oid parent, const char *column) {
     return find_tagged(parent, column) ? choose_tag(parent, psprintf("%s+", column)) : column;
 }
 
-void add(const Placed &placed) {
-    if (OidIsValid(find(placed)))
+void create_if_missing(const Placed &placed) {
+    if (OidIsValid(trigger_oid(placed)))
         return;
     const auto &[part, relation, column] = placed;
     const char *column_name = column ? get_attname(relation, column, false) : nullptr;
@@ -120,6 +121,7 @@ void add(const Placed &placed) {
                                        for_rows ? "ROW" : "STATEMENT", when, part.function, tag));
 }
 
+// Whether any key has a use for this part.
 bool is_needed(const TriggerRow &trigger) {
     const bool on_child = guards::is_internal_function(trigger.function, child_function);
     const AttrNumber column = watched_column(trigger);
@@ -155,7 +157,9 @@ AttrNumber tagged_column(Oid parent, const char *tag) {
 
 bool has_all_parts(const ForeignKey &key) {
     bool has_all = key.parent.number != InvalidAttrNumber;
-    const auto look_for = [&](const Placed &part) { has_all = has_all && OidIsValid(find(part)); };
+    const auto look_for = [&](const Placed &part) {
+        has_all = has_all && OidIsValid(trigger_oid(part));
+    };
     for (const Placed &part : table_parts(key.child, key.parent))
         look_for(part);
     for_each_leaf_part(has_all ? members_of(key.parent.table, NoLock) : NIL, look_for);
@@ -187,11 +191,11 @@ List *disabled_triggers(const ForeignKey &key) {
 
 void add_table_parts(const Column &child, const Column &parent) {
     for (const Placed &part : table_parts(child, parent))
-        add(part);
+        create_if_missing(part);
 }
 
 void add_leaf_parts(List *members) {
-    for_each_leaf_part(members, add);
+    for_each_leaf_part(members, create_if_missing);
 }
 
 void drop_unused_parts(List *members) {
@@ -220,12 +224,12 @@ void link(const ForeignKey &key) {
          items<TriggerRow>(guards::triggers_of(*guard_of(key), key.parent.table)))
         link_to(key, trigger->oid);
     for (const Placed &part : table_parts(key.child, key.parent))
-        link_to(key, find(part));
+        link_to(key, trigger_oid(part));
 
     // The child's two triggers go with its column, as a constraint does, with no need for CASCADE.
     const ObjectAddress column{RelationRelationId, key.child.table, key.child.number};
     for (const Oid trigger :
-         {key.definition, find({child_update, key.child.table, key.child.number})})
+         {key.definition, trigger_oid({child_update, key.child.table, key.child.number})})
         guards::record_dependency({TriggerRelationId, trigger, 0}, column, DEPENDENCY_AUTO);
     link_leaves(key, members_of(key.parent.table, NoLock));
 }
@@ -243,14 +247,14 @@ List *linked_leaves(const ForeignKey &key) {
 }
 
 void link_leaves(const ForeignKey &key, List *members) {
-    for_each_leaf_part(members, [&](const Placed &part) { link_to(key, find(part)); });
+    for_each_leaf_part(members, [&](const Placed &part) { link_to(key, trigger_oid(part)); });
     CommandCounterIncrement();
 }
 
 void unlink_leaves(const ForeignKey &key, List *members) {
     for_each_leaf_part(members, [&](const Placed &part) {
         guards::delete_dependency({TriggerRelationId, key.definition, 0},
-                                  {TriggerRelationId, find(part), 0}, DEPENDENCY_NORMAL);
+                                  {TriggerRelationId, trigger_oid(part), 0}, DEPENDENCY_NORMAL);
     });
     CommandCounterIncrement();
 }

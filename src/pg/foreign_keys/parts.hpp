@@ -15,7 +15,8 @@ const guards::Guard *guard_of(const ForeignKey &key);
 // trigger, which does name the column, has a tag as its argument, and definitions have that tag.
 const char *tag_of(const Column &parent);
 
-// The reverse. A tag begins as the column's name, which serves if there is no such trigger.
+// The parent's column that has this tag. If no trigger has the tag, as in a restore, that is the
+// column of that name. Returns InvalidAttrNumber if there is none.
 AttrNumber tagged_column(Oid parent, const char *tag);
 
 bool has_all_parts(const ForeignKey &key);
@@ -30,7 +31,7 @@ bool is_key_trigger(const TriggerRow &trigger);
 // Creates the parts that a key between these columns needs and that do not exist.
 void add_table_parts(const Column &child, const Column &parent);
 
-// The same for the leaves among these members of a parent.
+// Creates the TRUNCATE triggers that the leaves among these members of a parent lack.
 void add_leaf_parts(List *members);
 
 // Drops the parts on these relations that no key needs.

@@ -7,6 +7,7 @@ extern "C" {
 #include "access/table.h"
 #include "access/tableam.h"
 #include "access/xact.h"
+#include "storage/lmgr.h"
 #include "utils/datum.h"
 #include "utils/snapmgr.h"
 }
@@ -40,6 +41,7 @@ void visit_latest(Relation leaf, TupleTableSlot *written, Visit visit) {
 
 Shared share_row(Oid leaf, ItemPointerData address, Wait wait) {
     Relation relation = table_open(leaf, NoLock);
+    Assert(CheckRelationLockedByMe(relation, RowShareLock, true));
     TupleTableSlot *slot = table_slot_create(relation, nullptr);
     const TM_Result result = lock(relation, address, slot, LockTupleKeyShare, wait);
     // The lock succeeds past an update that changes no column of a unique index. The id need not be

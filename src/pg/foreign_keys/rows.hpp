@@ -25,8 +25,8 @@ Shared share_row(Oid leaf, ItemPointerData address, Wait wait);
 // is NULL, or if the row has been deleted or moved to another partition.
 std::optional<Datum> current_value(Relation leaf, TupleTableSlot *written, AttrNumber column);
 
-// For a row that this transaction has written, waits for all that have called share_row() on it,
-// and shuts out others.
+// For a row that this transaction has written, waits for the transactions that have locked it with
+// share_row(), and keeps others from doing so.
 void lock_exclusively(Relation leaf, TupleTableSlot *written);
 
 // Whether the row of an AFTER DELETE trigger was deleted by an UPDATE of its partition key.

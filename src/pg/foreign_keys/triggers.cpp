@@ -52,6 +52,7 @@ bool has_changed(const TriggerData &update, AttrNumber column) {
     return !datum_image_eq(old_value, new_value, layout->attbyval, layout->attlen);
 }
 
+// Raises an error unless the row that has been written has a parent, which it locks.
 void require_parent(const Use &use, Relation leaf, TupleTableSlot *written) {
     const ForeignKey &key = *use.key;
     const std::optional<Datum> value = current_value(leaf, written, use.column);

@@ -20,7 +20,8 @@ namespace {
                     "triggers and enable them again afterwards."));
 }
 
-// Null for a guard that a restore has yet to complete.
+// The relation's guard whose number and series are these arguments. Null if there is none, or if a
+// restore has yet to complete it.
 const Guard *guard_with_subjects(Oid relation, List *arguments) {
     for (const Guard *guard : items<Guard>(guards::guards_on(relation)))
         if (guard->kind == &guard_kind && guards::begin_write(*guard) &&
@@ -58,6 +59,7 @@ SeriesKey series_arguments(FunctionCallInfo fcinfo) {
 
 bool confirm_number(const Writing &writing, std::optional<int64> number, SeriesKey key) {
     Counts &counts = writing.counts;
+    // A row that has only moved to another partition brings no new number.
     if (counts.moves)
         if (Move &move = Move::in_when_clause(counts); move.is_under_way()) {
             const Place origin = move.origin();
@@ -84,6 +86,7 @@ bool confirm_number(const Writing &writing, std::optional<int64> number, SeriesK
         if (*number - 1 != last && !may_skip_numbers(writing.source))
             report_wrong_number(writing.guard);
     }
+    Assert(series->count.locked || writing.source == Source::table_copy);
     counts.raise(series, *number);
     // YugabyteDB has committed by the time that it calls the pre-commit callbacks.
     if (guards::uses_sql())

@@ -25,7 +25,8 @@ struct Undo {
 List *all_counts;
 List *undo_log;
 
-// The series' count, for changing.
+// The series' count, for the caller to change. Saves the old one in case a subtransaction rolls
+// back.
 Count &modify(Series *series) {
     const SubTransactionId current = GetCurrentSubTransactionId();
     if (current != TopSubTransactionId && series->count.changed_in < current) {
@@ -37,7 +38,8 @@ Count &modify(Series *series) {
     return series->count;
 }
 
-// Where this session last saw the series' row, or that of another series with a similar hash.
+// Where this session last saw the series' row of the counter table. This is only a hint: several
+// series may share a slot.
 ItemPointerData *hint_for(const Guard &guard, const Series &series) {
     static std::array<ItemPointerData, 4096> hints;
     return &hints[hash_combine(guard.ledger, series.type->hash(series.key)) % hints.size()];
@@ -49,8 +51,8 @@ template <typename Change>
 int64 change_stored_count(const Ledger &ledger, const Series &series, Change change) {
     const CounterKey key(series);
 
-    // New series come in runs, as at the start of a year or in a bulk load. Within such a run, a
-    // wrong guess leaves one dead row, and a right one saves a search of the index.
+    // New series come in runs, as at the start of a year or in a bulk load. Within such a run, try
+    // the insertion first. That saves a search of the index, or at worst leaves one dead row.
     static int new_in_a_row;
     if (new_in_a_row >= 3)
         if (const std::optional<int64> first = change(0);
@@ -127,8 +129,8 @@ int64 Counts::lock(Series *series, Purpose purpose) {
         return series->count.last;
 
     // Most transactions take one number. Storing that number at once leaves them nothing to write
-    // at commit. If the row is skipped, the commit takes the number back, which a subscriber would
-    // not do.
+    // at commit. If the row is skipped, the commit lowers the count again. A subscriber never
+    // lowers a count, so a published counter table is not written ahead.
     const Ledger ledger{*guard_};
     const bool ahead =
         purpose == Purpose::give_number && !guards::uses_sql() && !ledger.is_published();
@@ -149,6 +151,7 @@ void Counts::raise(Series *series, int64 number) {
         modify(series).last = number;
 }
 
+// A series that we have not locked may have been taken further by others, and is not set back.
 void Counts::store(Series *series) {
     if (!needs_storing(series))
         return;

@@ -23,15 +23,15 @@ public:
     // Locks the series, and returns the last number that was given in it, or 0.
     int64 lock(Series *series, Purpose purpose);
 
-    // Counts on from this number, unless the series is past it. If the series is not locked, it
-    // stays so until store(). On the SQL path, store the series before it is locked again.
+    // Raises the series' count to this number, unless it is higher. This takes no lock. On the SQL
+    // path, call store() before the next lock(), which there reads the count from the table.
     void raise(Series *series, int64 number);
 
     // Brings the counter table up to date. The commit does that too, but not on the SQL path.
     void store();
     void store(Series *series);
 
-    // For when the counter table has been emptied.
+    // Sets all counts to 0, for when the counter table has been emptied.
     void forget();
 
     // The guard as it is now on its own table, or null if it has been dropped or damaged.
@@ -45,7 +45,7 @@ public:
         int64 number = 0;
         CommandId command = InvalidCommandId;
     } proposal;
-    // A Move for each trigger depth.
+    // A Move (see moves.hpp) for each trigger depth.
     List *moves = NIL;
 
 private:

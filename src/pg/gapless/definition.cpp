@@ -11,7 +11,7 @@ bool has_once(const Guard &guard) {
     return guard.form && strcmp(guard.form, once_form) == 0;
 }
 
-// An owner can write a guard's triggers by hand.
+// Whether uuidx_add_gapless could have chosen these subjects. An owner can write triggers by hand.
 bool makes_sense(const Guard &guard) {
     const int per_count = list_length(guard.subjects) - 1 - has_once(guard);
     const std::span subjects = items<Var>(guard.subjects);

@@ -42,7 +42,7 @@ private:
     std::array<bool, INDEX_MAX_KEYS> nulls_;
 };
 
-// The reverse: the series that a key of the counter table stands for.
+// The series that a key of the counter table stands for.
 SeriesKeyBuffer series_of_counter(const Guard &guard, guards::Values key);
 
 } // namespace uuidx::gapless

@@ -39,8 +39,9 @@ const char *when_updated(const Guard &guard) {
     const Columns columns(guard);
     if (!columns.once)
         return guards::sql_differs(guard);
-    // The first call of differs() defines the guard. The second spares a change of "once" an event,
-    // for which a subscription that routes the row to a partition would log a leaked relation.
+    // The first call of differs() defines the guard. The second keeps the trigger from firing when
+    // only the "once" column has changed. If it fired, a subscription that routes the row to a
+    // partition would log a leaked relation.
     Guard without_once = guard;
     without_once.subjects = number_and_series(guard);
     return psprintf("CASE WHEN %s IS NULL THEN %s ELSE %s AND %s END",
@@ -62,7 +63,7 @@ std::span<const TriggerSpec> triggers(const Guard &guard) {
         TriggerSpec{"truncate", TRIGGER_TYPE_AFTER | TRIGGER_TYPE_TRUNCATE, nullptr},
         TriggerSpec{"delete", after_row | TRIGGER_TYPE_DELETE, when_deleted},
     };
-    // The last is only for rows that move between partitions.
+    // The delete trigger is only for rows that move between partitions.
     const bool is_partitioned = get_rel_relkind(guard.table) == RELKIND_PARTITIONED_TABLE;
     return std::span(all).first(all.size() - !is_partitioned);
 }
@@ -89,7 +90,8 @@ void refuse_as_partition_key(Oid relation, const char *number_column) {
     table_close(table, NoLock);
 }
 
-// Refuses a table or partition on which the number would decide how the row is numbered.
+// Refuses a table or partition on which a row's number is needed before it can be given: to choose
+// the partition, or to compute a "per" or "once" column.
 void refuse_dependence_on_number(Oid relation, List *subjects) {
     const AttrNumber number = linitial_node(Var, subjects)->varattno;
     const char *name = get_attname(relation, number, false);

@@ -74,8 +74,8 @@ private:
     MemoryContext per_gap_;
 };
 
-// The counts and the rows must be of one moment. A transaction that has counted has done so from
-// the latest counts, whatever its isolation level.
+// One snapshot must serve for the counts and the rows. A transaction that has taken numbers has
+// seen the latest counts, whatever its isolation level, so it needs the latest rows too.
 Snapshot push_snapshot(const Guard &guard) {
     Counts *counts = Counts::existing(guard);
     if (counts && counts->series.all()) {
@@ -86,7 +86,7 @@ Snapshot push_snapshot(const Guard &guard) {
     return GetActiveSnapshot();
 }
 
-// The numbers that rows have, and as the end of each series the number after its count.
+// The numbers that rows have. Each series also gets its count + 1, so that a gap at its end shows.
 NumberSet numbers_in_use(const Guard &guard, SeriesSet *all_series) {
     LockRelationOid(guard.ledger, AccessShareLock);
     List *leaves = guards::leaves_of(guard.table, AccessShareLock);

@@ -18,7 +18,8 @@ Move &Move::at_depth(Counts &counts, int offset) {
     return *items<Move>(counts.moves)[depth];
 }
 
-// Rows from before the guard may share a place, and a MERGE may update one and delete the other.
+// Whether the updated row itself has moved. Series and number do not tell: two rows from before the
+// guard may share them, and a MERGE may update one row and delete the other.
 bool Move::has_left() const {
 #ifdef UUIDX_YUGABYTE
     return true;

@@ -10,6 +10,7 @@
 namespace uuidx::gapless {
 namespace {
 
+// The work of the row triggers on one leaf, for the length of a statement.
 class Numbering : Writing {
 public:
     Numbering(const Guard &on_leaf, Relation leaf) : Writing(on_leaf), read(on_leaf, leaf) {}
@@ -149,7 +150,8 @@ HeapTuple Numbering::before_update(const TriggerData &data) const {
     return with_number(data, old_number);
 }
 
-// A user's trigger whose name leaves no room for a later one can still fire after ours.
+// Checks an update once more as it was stored. A user's BEFORE trigger can fire after ours, if its
+// name is so long that no name sorts after it.
 void Numbering::after_update(SlotRow old_row, SlotRow new_row) const {
     if (!read.is_draft(old_row) &&
         (read.number(old_row) != read.number(new_row) || !read.have_same_series(old_row, new_row)))

@@ -79,7 +79,8 @@ Returned &returned_for(Counts &counts) {
             return *returned;
 
     guards::watch_transactions<at_transaction_end, at_subtransaction_end>();
-    // Keep the list in order. A later subtransaction has committed, and shares our fate.
+    // Keep the list in the order of subtransactions. An entry with a later id than ours is from a
+    // subtransaction that has committed into ours, so both would be rolled back together.
     const SubTransactionId latest =
         unchecked ? std::max(current, items<Returned>(unchecked).back()->subtransaction) : current;
     MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
@@ -126,6 +127,7 @@ void admit_rows(const Guard &guard, List *leaves) {
     PopActiveSnapshot();
     numbers.destroy();
 
+    // If these rows are all that the table has, they have been compared with each other already.
     const bool is_whole_table = list_length(leaves) == 1 && linitial_oid(leaves) == guard.table;
     if (given_before.size() > 0 && !is_whole_table)
         refuse_repeats(guard, counts.series, given_before, ERRCODE_UNIQUE_VIOLATION);

@@ -1,11 +1,11 @@
-// Rows that come with a number which was given before, and which no other row may have.
+// Returned numbers: a row may come with a number that was given before, if no other row has it.
 #pragma once
 
 #include "pg/gapless/counts.hpp"
 
 namespace uuidx::gapless {
 
-// Notes that a row has just been written with such a number. The caller has locked the series.
+// Notes that a row has just been written with a returned number. The caller has locked the series.
 void note_returned_number(Counts &counts, Series *series, int64 number);
 
 // Raises an error if two rows have one of the numbers that were noted in this subtransaction. All

@@ -18,7 +18,7 @@ List *has_number(const Columns &columns) {
     return list_make1(test);
 }
 
-// The row has the number and then the series.
+// `row` has the values of number_and_series().
 void visit_row(const Columns &columns, guards::Values row, NumberVisitor visit) {
     const int64 number =
         to_number({row.datums[0], row.is_null(0)}, columns.number->vartype).value_or(0);

@@ -48,7 +48,7 @@ struct Count {
     bool locked;
     int64 last;   // the last number given; until the series is locked, only a lower bound
     int64 stored; // what the counter table says, once the series is locked
-    SubTransactionId changed_in;
+    SubTransactionId changed_in; // the last subtransaction that saved this for a rollback
 };
 
 struct Series {

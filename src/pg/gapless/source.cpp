@@ -19,8 +19,9 @@ bool is_pg_restore() {
     return is_restoring() && strcmp(application_name, "pg_restore") == 0;
 }
 
-// A session can make any settings, so they alone must not pass for a restore. The worker that has
-// created a guard holds this lock. SQL's advisory locks have 1 or 2 in the last field.
+// A session can make any settings, so they alone must not pass for a parallel restore. The worker
+// of pg_restore that has created a guard also holds this advisory lock. SQL's functions can't take
+// it, as their locks have 1 or 2 in the last field.
 LOCKTAG restore_lock() {
     LOCKTAG tag;
     SET_LOCKTAG_ADVISORY(tag, MyDatabaseId, 0x75, 0x75696478, 3); // "uuidx"

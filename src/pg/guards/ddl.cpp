@@ -68,9 +68,10 @@ void move_ledger(const Guard &guard) {
                     psprintf("SET SCHEMA %s", quote_identifier(get_namespace_name(schema))));
 }
 
-// A guard in another state has all rows checked by whatever makes it whole. A damaged one may
-// become whole just by the undoing of the damage, so catch_up() refuses new rows for it.
-bool minds_arrivals(const Guard &guard) {
+// Whether new rows must be shown to catch_up(). An incomplete or outdated guard will have all its
+// rows checked when it is built. A damaged one can become whole without that, when the damage is
+// undone, so catch_up() refuses new rows for it.
+bool must_check_arrivals(const Guard &guard) {
     return guard.is_at_work() || guard.state == State::damaged;
 }
 
@@ -164,13 +165,13 @@ void refuse_loss_of_index(Oid table) {
     });
 }
 
-// The command has also rewritten the partitions, which may have guards of their own.
+// SET EXPRESSION has also rewritten the partitions, which may have guards of their own.
 void check_recomputed_rows(Oid table) {
     for (const ListCell &cell : cells(find_all_inheritors(table, NoLock, nullptr))) {
         const Oid member = cell.oid_value;
         refuse_loss_of_index(member);
         for (const Guard *guard : items<Guard>(guards_on(member)))
-            if (minds_arrivals(*guard) && (member == table || guard->table == member))
+            if (must_check_arrivals(*guard) && (member == table || guard->table == member))
                 catch_up(*guard, leaves_of(member), Cause::rows_arrived);
     }
 }
@@ -191,7 +192,7 @@ void check_table_after_ddl(Oid table, Node *statement) {
             alter_table(table, psprintf("DROP CONSTRAINT %s", quote_identifier(guard->label)));
 
     for (const Guard *guard : items<Guard>(guards_on(table))) {
-        if (minds_arrivals(*guard))
+        if (must_check_arrivals(*guard))
             check_arrivals(*guard);
         if (!guard->is_at_work() || guard->table != table)
             continue;

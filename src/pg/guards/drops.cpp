@@ -13,7 +13,8 @@
 namespace uuidx::guards {
 namespace {
 
-// `was_named` is false for a trigger that went with something that it depends on.
+// Refuses the drop if the command named the trigger, or took it away with the ledger or the
+// ledger's key. Otherwise something that the guard watches has gone, and the rest of it follows.
 void check_dropped_trigger(const TriggerRow &trigger, bool was_named, bool lost_ledger) {
     const bool of_ledger = is_ledger_function(trigger.function);
     const Guard *guard =
@@ -22,11 +23,13 @@ void check_dropped_trigger(const TriggerRow &trigger, bool was_named, bool lost_
         (guard && guard->subjects) || (!of_ledger && trigger.type == defining_type);
     if (!guard && !of_ledger)
         lower_barrier(trigger.relation, trigger.label);
+    // Triggers without their definition promise nothing, and may go in any way.
     if (!had_definition)
         return;
 
     const char *table = get_rel_name(guard ? guard->table : trigger.relation);
     if (was_named && is_restoring()) {
+        // This is pg_restore --clean.
         if (guard)
             raise_barrier(*guard);
         ereport(WARNING,

@@ -14,20 +14,20 @@ extern "C" {
 namespace uuidx::guards {
 namespace {
 
-struct Suspect {
+struct Pending {
     Oid table;
     List *(*find)(Oid);
 };
 
-List *suspects; // in TopTransactionContext
+List *pending_checks; // of Pending, in TopTransactionContext
 
 void at_transaction_end(XactEvent event, void *) {
-    List *all = suspects;
-    suspects = NIL;
+    List *all = pending_checks;
+    pending_checks = NIL;
     if (event == XACT_EVENT_PRE_COMMIT || event == XACT_EVENT_PRE_PREPARE)
-        for (const Suspect *suspect : items<Suspect>(all))
-            if (suspect->find(suspect->table))
-                refuse_citus(suspect->table);
+        for (const Pending *check : items<Pending>(all))
+            if (check->find(check->table))
+                refuse_citus(check->table);
 }
 
 } // namespace
@@ -51,7 +51,7 @@ void refuse_citus(Oid table) {
 void refuse_citus_at_commit(Oid table, List *(*find)(Oid)) {
     watch_transactions<at_transaction_end>();
     MemoryContext caller = MemoryContextSwitchTo(TopTransactionContext);
-    suspects = lappend(suspects, allocate(Suspect{table, find}));
+    pending_checks = lappend(pending_checks, allocate(Pending{table, find}));
     MemoryContextSwitchTo(caller);
 }
 

@@ -29,7 +29,7 @@ const Guard &reread(const Guard &guard) {
     return *found;
 }
 
-// DROP TRIGGER would refuse too, but advise CASCADE.
+// DROP TRIGGER would refuse too, but with a hint to use CASCADE, which our functions do not have.
 void refuse_if_referenced(const Guard &guard) {
     for (const TriggerRow *trigger : items<TriggerRow>(triggers_of(guard, guard.table)))
         scan_dependents(TriggerRelationId, trigger->oid, [&](const FormData_pg_depend &depend) {
