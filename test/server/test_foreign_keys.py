@@ -347,3 +347,33 @@ def test_refused_on_yugabyte(server, db):
     mimic_yugabyte(server, db.info.dbname)
     with server.connect(db.info.dbname) as conn, pytest.raises(errors.FeatureNotSupported):
         create_both(conn, "no action")
+
+
+@pytest.mark.parametrize("side", ["child", "parent"])
+def test_new_expression_on_the_table_above_a_keys_table(db, side):
+    if db.info.server_version < 170000:
+        pytest.skip("SET EXPRESSION is new in PostgreSQL 17")
+    for table in ("child", "parent"):
+        db.execute(
+            f"""CREATE TABLE above_{table} (part int, id int GENERATED ALWAYS AS (part) STORED)
+                PARTITION BY LIST (part);
+            CREATE TABLE {table} PARTITION OF above_{table} DEFAULT PARTITION BY LIST (part);
+            CREATE TABLE {table}0 PARTITION OF {table} DEFAULT;
+            INSERT INTO {table} VALUES (1)"""
+        )
+    db.execute(
+        """SELECT uuidx_add_global_unique('parent', 'id');
+        SELECT uuidx_add_foreign_key('child', 'id', 'parent', 'id')"""
+    )
+    alter = f"ALTER TABLE above_{side} ALTER id SET EXPRESSION AS"
+    assert outcome(db, f"{alter} (part + 1)") == "23503"
+    assert outcome(db, f"{alter} (part * part)") == "ALTER TABLE"
+
+
+@pytest.mark.parametrize("timing", ["before", "after"])
+def test_truncate_trigger_cannot_be_given_a_condition(db, timing):
+    create_both(db, "no action")
+    replace = f"""CREATE OR REPLACE TRIGGER uuidx_referenced_{timing}_truncate
+        {timing} TRUNCATE ON ours.parent0 WHEN (false)
+        EXECUTE FUNCTION uuidx_internal.referenced_key()"""
+    assert outcome(db, replace) == "2BP01"

@@ -119,6 +119,21 @@ void check_both_ways(Oid relation) {
             check_rows(*use->key, use->key->child.table);
 }
 
+// SET EXPRESSION has also rewritten the table's partitions and inheritance children, which may have
+// keys of their own.
+void check_recomputed_rows(Oid table) {
+    check_both_ways(table);
+    for (const ListCell &cell :
+         cells(list_delete_first(find_all_inheritors(table, NoLock, nullptr)))) {
+        const Oid member = cell.oid_value;
+        for (const Use *use : items<Use>(list_concat_copy(keys_from(member), keys_to(member))))
+            if (const ForeignKey &key = *use->key;
+                (key.child.table == member || key.parent.table == member) && lock_child(key) &&
+                has_begun(key))
+                check_rows(key, key.child.table);
+    }
+}
+
 // The partition that ATTACH has just added. The command does not report it, and its name can't be
 // looked up under the event trigger's search path.
 Oid newest_partition(Oid table) {
@@ -182,7 +197,7 @@ void after_alter_table(Oid relation, const AlterTableCmd &command) {
         break;
     default:
         if (compat::recomputes_column(command.subtype))
-            check_both_ways(relation);
+            check_recomputed_rows(relation);
     }
 }
 

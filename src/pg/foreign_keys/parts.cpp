@@ -70,6 +70,7 @@ AttrNumber watched_column(const TriggerRow &trigger) {
 
 bool is_part(const TriggerRow &trigger, const Part &part) {
     return trigger.type == part.type && !OidIsValid(trigger.parent) &&
+           trigger.has_when == bool(TRIGGER_FOR_UPDATE(part.type)) &&
            (trigger.label || &part != &parent_update) &&
            guards::is_internal_function(trigger.function, part.function);
 }
