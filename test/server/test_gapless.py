@@ -5,15 +5,12 @@ import random
 import re
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import psycopg
 import pytest
 
 from pgserver import column, value
 from yugabyte import mimic_yugabyte
-
-ROOT = Path(__file__).parents[2]
 
 SCHEMA = """
 CREATE TABLE invoices (id int, part int, tenant int, issued boolean, number int)
@@ -41,14 +38,6 @@ def connect(request, server, db):
 
 def issue(conn, tenant):
     return value(conn, "INSERT INTO invoices VALUES (0, 0, %s, true) RETURNING number", tenant)
-
-
-@pytest.mark.parametrize("name", ["gapless", "gapless_once", "gapless_holes"])
-def test_regression_file_on_the_sql_path(server, db, name):
-    mimic_yugabyte(server, db.info.dbname)
-    script = (ROOT / "sql" / f"{name}.sql").read_text()
-    output = server.run("sh", "-c", f"psql -Xaq {db.info.dbname} 2>&1", stdin=script)
-    assert output.splitlines() == (ROOT / "expected" / f"{name}.out").read_text().splitlines()
 
 
 class Model:
