@@ -169,6 +169,8 @@ def race(first, second, level, statements, ending):
 )
 def test_two_sessions_fare_as_in_postgresql(server, db, on_delete, index, level):
     create_both(db, on_delete, index)
+    # Once analyzed, so small a table is scanned whole, which under SERIALIZABLE adds conflicts.
+    db.execute("ALTER TABLE core.parent SET (autovacuum_enabled = off)")
     core, ours = ([connect(server, db, schema) for _ in range(2)] for schema in ("core", "ours"))
     differences, waits = [], 0
     for statements, ending in itertools.product(PAIRS, ["COMMIT", "ROLLBACK"]):
