@@ -48,8 +48,8 @@ std::optional<Address> find_claimed(const ForeignKey &key, Datum id, Snapshot sn
         return {};
     LockRelationOid(guard->ledger, AccessShareLock);
     const Oid leaf =
-        guard_of(key) == guard ? guards::claimed_partition(*guard, id, snapshot) : InvalidOid;
-    return OidIsValid(leaf) ? find_in(leaf, key, *guard, id, snapshot) : std::nullopt;
+        guard_of(key) == guard ? guards::claimed_place(*guard, id, snapshot) : InvalidOid;
+    return guards::is_partition(leaf) ? find_in(leaf, key, *guard, id, snapshot) : std::nullopt;
 }
 
 // A row can lack its claim until its statement ends, so only the table can say that there is none.

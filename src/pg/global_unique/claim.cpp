@@ -60,27 +60,16 @@ Oid *remembered_reservation(const Guard &guard, const Note &note) {
         } key;
         Oid reservation;
     };
-    static HTAB *all;
-    static FullTransactionId transaction;
-    if (!FullTransactionIdEquals(transaction, GetTopFullTransactionId())) {
-        HASHCTL control{};
-        control.keysize = sizeof(Remembered::key);
-        control.entrysize = sizeof(Remembered);
-        control.hcxt = TopTransactionContext;
-        all =
-            hash_create("uuidx reservations", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
-        transaction = GetTopFullTransactionId();
-    }
 
     Oid output;
-    bool is_varlena, found;
+    bool is_varlena;
     getTypeOutputInfo(key_of(guard).parts[0].stored_type, &output, &is_varlena);
     const std::string_view stored = OidOutputFunctionCall(output, note.stored[0]);
     decltype(Remembered::key) key{guard.ledger, {}};
     crypto_generichash(key.digest.data(), key.digest.size(),
                        reinterpret_cast<const unsigned char *>(stored.data()), stored.size(),
                        nullptr, 0);
-    auto *entry = static_cast<Remembered *>(hash_search(all, &key, HASH_ENTER, &found));
+    const auto [entry, found] = enter_for_transaction<Remembered>(key);
     if (!found)
         entry->reservation = InvalidOid;
     return &entry->reservation;

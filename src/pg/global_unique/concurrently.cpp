@@ -99,9 +99,7 @@ const Guard &unfinished_guard(const Target &target, Oid registry) {
 
 // Returns false if the leaf has no blocks from there on.
 bool claim_blocks(const Guard &guard, Oid leaf, BlockNumber first, BlockNumber *end) {
-    LockRelationOid(leaf, AccessShareLock);
-    const Guard *on_leaf =
-        get_rel_relkind(leaf) == RELKIND_RELATION ? guard_on(leaf, guard) : nullptr;
+    const Guard *on_leaf = lock_leaf(guard, leaf, AccessShareLock);
     if (!on_leaf)
         return false;
     if (first == 0) {
@@ -111,13 +109,14 @@ bool claim_blocks(const Guard &guard, Oid leaf, BlockNumber first, BlockNumber *
         pgstat_progress_update_param(PROGRESS_SCAN_BLOCKS_TOTAL, *end);
     }
     const Key &key = key_of(*on_leaf);
+    const Ledger registry{guard};
     key_selection(*on_leaf)->scan_blocks(
         first, blocks_per_transaction, push_latest_snapshot(), [&](const Row &row) {
             std::array<Datum, INDEX_MAX_KEYS> stored;
             if (row.values.has_null(key.count()))
                 return;
             key.encode(row.values.datums, stored.data());
-            Ledger{guard}.insert({stored.data(), nullptr}, ObjectIdGetDatum(leaf));
+            registry.insert({stored.data(), nullptr}, ObjectIdGetDatum(leaf));
         });
     PopActiveSnapshot();
     pgstat_progress_update_param(PROGRESS_SCAN_BLOCKS_DONE,

@@ -14,7 +14,6 @@ extern "C" {
 #include "executor/tstoreReceiver.h"
 #include "funcapi.h"
 #include "parser/parse_coerce.h"
-#include "storage/lmgr.h"
 #include "utils/acl.h"
 #include "utils/inval.h"
 #include "utils/numeric.h"
@@ -176,15 +175,8 @@ bool fetch_by_claim(const Guard &guard, const ReturnSetInfo &result, const char 
     if (!may_read_all(guard.table) || has_virtual_column(result.setDesc) ||
         !claims_suffice(guard, snapshot))
         return false;
-    Datum stored;
-    key_of(guard).encode(&value.datum, &stored);
-    const Oid leaf = DatumGetObjectId(Ledger{guard}
-                                          .read({&stored, nullptr}, snapshot)
-                                          .value_or(ObjectIdGetDatum(place::nowhere)));
-    if (leaf >= FirstNormalObjectId)
-        LockRelationOid(leaf, AccessShareLock);
-    const Guard *on_leaf =
-        get_rel_relkind(leaf) == RELKIND_RELATION ? guard_on(leaf, guard) : nullptr;
+    const Oid leaf = claimed_place(guard, value.datum, snapshot);
+    const Guard *on_leaf = lock_leaf(guard, leaf, AccessShareLock);
     // On the SQL path, no event trigger has claimed the rows of an attached partition.
     if (!on_leaf)
         return !is_anywhere(leaf) && !uses_sql();

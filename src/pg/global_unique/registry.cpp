@@ -15,15 +15,6 @@ Oid place_of(const Entry &claim) {
     return DatumGetObjectId(claim.value);
 }
 
-// Locks the partition, and only then asks whether it still is one of ours. That waits out a
-// concurrent CREATE, ATTACH, DETACH, DROP or enabling of its triggers, and holds off the next.
-const Guard *lock_leaf(const Guard &guard, Oid leaf) {
-    if (leaf < FirstNormalObjectId)
-        return nullptr;
-    LockRelationOid(leaf, RowExclusiveLock);
-    return get_rel_relkind(leaf) == RELKIND_RELATION ? guard_on(leaf, guard) : nullptr;
-}
-
 // A partition to look into, for the key of a note.
 struct Search {
     const Guard *on_leaf;
@@ -38,7 +29,7 @@ List *add_searches(List *searches, const Guard &guard, Note *note, Claimant clai
     if (claimant != Claimant::row)
         leaves = list_append_unique_oid(leaves, note->leaf);
     for (const ListCell &leaf : cells(leaves))
-        if (const Guard *on_leaf = lock_leaf(guard, leaf.oid_value)) {
+        if (const Guard *on_leaf = lock_leaf(guard, leaf.oid_value, RowExclusiveLock)) {
             Assert(on_leaf->ledger == guard.ledger);
             searches = lappend(searches, allocate(Search{on_leaf, note}));
             note->may_share |= leaf.oid_value == claimed && !key_of(guard).is_exact;
@@ -154,6 +145,13 @@ Verdict judge(const Ledger &registry, Note *note, Claimant claimant) {
 
 } // namespace
 
+const Guard *lock_leaf(const Guard &guard, Oid place, LOCKMODE mode) {
+    if (!is_partition(place))
+        return nullptr;
+    LockRelationOid(place, mode);
+    return get_rel_relkind(place) == RELKIND_RELATION ? guard_on(place, guard) : nullptr;
+}
+
 Note *make_note(const Guard &guard, Oid leaf, const Datum *values) {
     const Key &key = key_of(guard);
     auto *stored = static_cast<Datum *>(palloc(sizeof(Datum) * key.count()));
@@ -226,13 +224,12 @@ void find_holders(const Guard &guard, Note *note) {
     run_searches(add_searches(NIL, guard, note, Claimant::row));
 }
 
-Oid claimed_partition(const Guard &guard, Datum key, Snapshot snapshot) {
+Oid claimed_place(const Guard &guard, Datum key, Snapshot snapshot) {
     Assert(key_of(guard).count() == 1);
     Datum stored;
     key_of(guard).encode(&key, &stored);
-    const Oid claimed =
-        DatumGetObjectId(Ledger{guard}.read({&stored, nullptr}, snapshot).value_or(0));
-    return claimed < FirstNormalObjectId ? InvalidOid : claimed;
+    const std::optional<Datum> claim = Ledger{guard}.read({&stored, nullptr}, snapshot);
+    return claim ? DatumGetObjectId(*claim) : place::nowhere;
 }
 
 } // namespace uuidx::guards

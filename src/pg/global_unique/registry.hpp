@@ -22,13 +22,22 @@ constexpr Oid anywhere = 0;
 constexpr Oid nowhere = 1;
 } // namespace place
 
+constexpr bool is_partition(Oid place) {
+    return place >= FirstNormalObjectId;
+}
+
 constexpr bool is_reservation(Oid place) {
-    return place != place::anywhere && place < FirstNormalObjectId;
+    return !is_partition(place) && place != place::anywhere;
 }
 
 constexpr bool is_anywhere(Oid place) {
-    return place < FirstNormalObjectId && place % 2 == 0;
+    return !is_partition(place) && place % 2 == 0;
 }
+
+// Locks the partition that a claim names, and only then asks whether it still is one of the
+// guard's. That waits out a concurrent CREATE, ATTACH, DETACH or DROP and, with a writer's lock, an
+// enabling of its triggers. Returns the guard as it applies to that partition, or null.
+const Guard *lock_leaf(const Guard &guard, Oid place, LOCKMODE mode);
 
 // A row that has a key.
 struct Holder {
@@ -79,8 +88,8 @@ bool claim_now(const Ledger &registry, const Datum *key);
 // Looks for the rows that have the key in the partitions that the note's claim names.
 void find_holders(const Guard &guard, Note *note);
 
-// The partition that the snapshot's claim for a key of one column names, or InvalidOid. The caller
+// What the snapshot's claim for a key of one column says; without a claim, `nowhere`. The caller
 // has locked the registry.
-Oid claimed_partition(const Guard &guard, Datum key, Snapshot snapshot);
+Oid claimed_place(const Guard &guard, Datum key, Snapshot snapshot);
 
 } // namespace uuidx::guards

@@ -41,22 +41,29 @@ void watch_transactions() {
     }
 }
 
-// Records the item, which has no padding, and returns whether this transaction has not done so
-// before.
-template <typename Item>
-bool is_first_in_transaction(const Item &item) {
+// The key's item in a table that lasts for the transaction, and whether it was there already. Each
+// type of item has a table of its own. An item begins with its key, which has no padding.
+template <typename Item, typename Key>
+std::pair<Item *, bool> enter_for_transaction(const Key &key) {
     static HTAB *items;
     static FullTransactionId transaction;
     if (!FullTransactionIdEquals(transaction, GetTopFullTransactionId())) {
         HASHCTL control{};
-        control.keysize = control.entrysize = sizeof(Item);
+        control.keysize = sizeof(Key);
+        control.entrysize = sizeof(Item);
         control.hcxt = TopTransactionContext;
         items = hash_create("uuidx items", 16, &control, HASH_ELEM | HASH_BLOBS | HASH_CONTEXT);
         transaction = GetTopFullTransactionId();
     }
     bool found;
-    hash_search(items, &item, HASH_ENTER, &found);
-    return !found;
+    auto *item = static_cast<Item *>(hash_search(items, &key, HASH_ENTER, &found));
+    return {item, found};
+}
+
+// Records the item, and returns whether this transaction has not done so before.
+template <typename Item>
+bool is_first_in_transaction(const Item &item) {
+    return !enter_for_transaction<Item>(item).second;
 }
 
 } // namespace uuidx::guards

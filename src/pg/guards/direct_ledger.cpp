@@ -101,6 +101,8 @@ bool insert_entry(const Guard &guard, Values key, Datum value, Oid *locked_index
         heap_finish_speculative(table, &row->t_self);
     else
         heap_abort_speculative(table, &row->t_self);
+    heap_freetuple(row);
+    list_free(indexes);
     table_close(table, NoLock);
     return is_new;
 }
