@@ -101,7 +101,7 @@ BEGIN
     RETURN n;
 END
 $$;
-CREATE TABLE spied (id int, part int) PARTITION BY LIST (shop.spy(part + shop.spy(0)));
+CREATE TABLE spied (id int, part int) PARTITION BY LIST (shop.spy(part));
 SELECT uuidx_add_global_unique('spied', 'id');
 CREATE TABLE spied_1 PARTITION OF spied FOR VALUES IN (1);
 INSERT INTO spied VALUES (1, 1);
