@@ -16,11 +16,6 @@ extern "C" {
 namespace uuidx {
 namespace {
 
-std::string_view contents(Datum string) {
-    const varlena *value = PG_DETOAST_DATUM_PACKED(string);
-    return {VARDATA_ANY(value), VARSIZE_ANY_EXHDR(value)};
-}
-
 // Allocates a text or bytea of `length` bytes, and calls fill(char *) to write them.
 template <typename Fill>
 Datum make_string(size_t length, Fill fill) {
@@ -60,7 +55,7 @@ Datum fnv(FunctionCallInfo fcinfo) {
          array_iterate(each, &argument, &is_null);) {
         if (is_null)
             continue;
-        const std::string_view bytes = contents(argument);
+        const std::string_view bytes = text_view(argument);
         hash.add(layout.element_type == TEXTOID ? to_utf8(bytes) : bytes);
         fcinfo->isnull = false;
     }
@@ -73,7 +68,7 @@ Datum fnv(FunctionCallInfo fcinfo) {
 using namespace uuidx;
 
 SQL_FUNCTION(uuidx_ulid_to_uuid) {
-    return id128_to_datum(parse_or_report("ulid", parse_ulid, contents(PG_GETARG_DATUM(0))));
+    return id128_to_datum(parse_or_report("ulid", parse_ulid, text_view(PG_GETARG_DATUM(0))));
 }
 
 SQL_FUNCTION(uuidx_uuid_to_ulid) {
@@ -86,11 +81,12 @@ SQL_FUNCTION(uuidx_uuid_v4) {
 }
 
 SQL_FUNCTION(uuidx_to_uuid) {
-    return id128_to_bytea(parse_or_report("uuid", parse_uuid_or_urn, contents(PG_GETARG_DATUM(0))));
+    return id128_to_bytea(
+        parse_or_report("uuid", parse_uuid_or_urn, text_view(PG_GETARG_DATUM(0))));
 }
 
 SQL_FUNCTION(uuidx_from_uuid) {
-    const std::string_view bytes = contents(PG_GETARG_DATUM(0));
+    const std::string_view bytes = text_view(PG_GETARG_DATUM(0));
     if (bytes.size() != UUID_LEN)
         ereport(ERROR, errcode(ERRCODE_INVALID_BINARY_REPRESENTATION),
                 errmsg("invalid input length for type uuid"),
