@@ -3,18 +3,14 @@
 
 #ifndef UUIDX_YUGABYTE
 
+#include "pg/guards/outwait.hpp"
 #include "pg/owner.hpp"
 #include "pg/table_access.hpp"
 
 extern "C" {
-#include "access/subtrans.h"
 #include "executor/executor.h"
 #include "nodes/nodeFuncs.h"
 #include "optimizer/optimizer.h"
-#include "storage/lmgr.h"
-#include "storage/proc.h"
-#include "storage/procarray.h"
-#include "utils/array.h"
 #include "utils/typcache.h"
 }
 
@@ -139,37 +135,6 @@ void find_rows(const Selection &selection, Values wanted, Snapshot snapshot, Row
     index_endscan(scan);
     index_close(index, AccessShareLock);
     reader.close();
-}
-
-bool waits_for_us(TransactionId xid) {
-    const int pid = BackendXidGetPid(SubTransGetTopmostTransaction(xid));
-    const PGPROC *process = BackendPidGetProc(pid);
-    if (!process || !process->waitLock)
-        return false;
-    ArrayType *blockers =
-        DatumGetArrayTypeP(DirectFunctionCall1(pg_blocking_pids, Int32GetDatum(pid)));
-    const std::span pids(reinterpret_cast<int32 *>(ARR_DATA_PTR(blockers)),
-                         ArrayGetNItems(ARR_NDIM(blockers), ARR_DIMS(blockers)));
-    return std::find(pids.begin(), pids.end(), MyProcPid) != pids.end();
-}
-
-// Waits for the transaction that is changing a row, unless that turns out to wait for us.
-//
-// Our own row is in the table already. A transaction that has deleted a key and inserts it again
-// may run into that row in a unique index of the partition. It cannot end before we do, so its row
-// stays for as long as it matters. That is found out here at once, and not after deadlock_timeout.
-bool outwait(TransactionId changer, Relation leaf, ItemPointer address) {
-    constexpr long first_pause_us = 20, watch_us = 100'000;
-    for (long waited = 0; waited < watch_us && TransactionIdIsInProgress(changer);) {
-        if (waits_for_us(changer))
-            return false;
-        const long pause = first_pause_us + waited / 4;
-        pg_usleep(pause);
-        waited += pause;
-        CHECK_FOR_INTERRUPTS();
-    }
-    XactLockTableWait(changer, leaf, address, XLTW_InsertIndexUnique);
-    return true;
 }
 
 // Like a unique index, this takes no lock on the row and does not mind those who only hold one.
