@@ -20,3 +20,4 @@
 \ir id_types/objectid_text.sql
 \ir id_types/objectid_operators.sql
 \ir id_types/objectid_classes.sql
+\ir id_types/lsm_classes.sql

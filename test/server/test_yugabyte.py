@@ -80,6 +80,46 @@ def cluster():
         yield server
 
 
+@pytest.fixture(scope="module")
+def lsm_database(cluster):
+    """A database that takes a type's order from its operator class for lsm, as YugabyteDB does.
+
+    PostgreSQL always asks for the default class for btree. So our btree classes stop being the
+    default, and those that the install script made for lsm are moved to btree.
+    """
+    cluster.psql("CREATE DATABASE lsm")
+    with cluster.connect("lsm") as conn:
+        conn.execute("CREATE ACCESS METHOD lsm TYPE INDEX HANDLER bthandler")
+        conn.execute("CREATE EXTENSION uuidx")
+        btree = value(conn, "SELECT oid FROM pg_am WHERE amname = 'btree'")
+        lsm = value(conn, "SELECT oid FROM pg_am WHERE amname = 'lsm'")
+        conn.execute(
+            f"""UPDATE pg_opclass SET opcdefault = false
+            WHERE opcmethod = {btree} AND opcname IN ('ulid_ops', 'objectid_ops');
+            UPDATE pg_opclass SET opcmethod = {btree}, opcname = opcname || '_lsm'
+            WHERE opcmethod = {lsm};
+            UPDATE pg_opfamily SET opfmethod = {btree}, opfname = opfname || '_lsm'
+            WHERE opfmethod = {lsm};
+            UPDATE pg_amop SET amopmethod = {btree} WHERE amopmethod = {lsm}"""
+        )
+    return "lsm"
+
+
+@pytest.mark.parametrize("kind", ["ulid", "objectid"])
+def test_our_types_sort_and_filter_by_their_lsm_classes(cluster, lsm_database, kind):
+    with cluster.connect(lsm_database) as conn, conn.transaction(force_rollback=True):
+        conn.execute(
+            f"""CREATE TABLE days AS
+            SELECT n, {kind}_min(timestamptz '2024-01-01 00:00Z' + n * interval '24 hours') AS id
+            FROM unnest(ARRAY[2, 4, 1, 3, 4]) AS n"""
+        )
+        assert value(conn, "SELECT array_agg(n ORDER BY id) FROM days") == [1, 2, 3, 4, 4]
+        assert value(conn, "SELECT count(DISTINCT id) FROM days") == 4
+        for time in ("id", f"{kind}_time(id)"):
+            early = f"{time} < timestamptz '2024-01-04 00:00Z'"
+            assert value(conn, f"SELECT array_agg(n ORDER BY n) FROM days WHERE {early}") == [1, 2]
+
+
 @pytest.fixture
 def shop(cluster):
     """A table with each kind of guard, in a transaction that is rolled back."""
