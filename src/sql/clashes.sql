@@ -6,6 +6,7 @@
 DO $$
 DECLARE
     script_path pg_catalog.text := pg_catalog.current_setting('search_path');
+    quotes_all pg_catalog.text := pg_catalog.current_setting('quote_all_identifiers');
     extension record;
     clashes pg_catalog.text;
     wanted pg_catalog.text[] := ARRAY[
@@ -13,6 +14,7 @@ DECLARE
     ];
 BEGIN
     PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
+    PERFORM set_config('quote_all_identifiers', 'off', true);
     SELECT oid, extnamespace AS schema INTO extension FROM pg_extension WHERE extname = 'uuidx';
 
     WITH named (classid, objid, name) AS (
@@ -60,5 +62,6 @@ BEGIN
             END;
     END IF;
     PERFORM set_config('search_path', script_path, true);
+    PERFORM set_config('quote_all_identifiers', quotes_all, true);
 END
 $$;

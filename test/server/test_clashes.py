@@ -70,7 +70,9 @@ def test_the_list_has_every_name(released, new_server):
     assert re.findall("'(.*?)'", NAMES.read_text()) == names, f"the list should be:\n{lines}"
 
 
-def test_one_error_names_every_clash(empty):
+@pytest.mark.parametrize("quotes", ["off", "on"])
+def test_one_error_names_every_clash(empty, quotes):
+    empty.execute(f"SET quote_all_identifiers = {quotes}")
     empty.execute(f"""{OWN_OBJECTS}
         CREATE TABLE objectid ();
         CREATE FUNCTION snowflake(shard integer DEFAULT 1) RETURNS bigint RETURN 1;
