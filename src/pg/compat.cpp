@@ -9,6 +9,7 @@ extern "C" {
 #include "optimizer/plancat.h"
 #include "storage/dsm.h"
 #include "storage/fd.h"
+#include "storage/lmgr.h"
 #include "storage/lwlock.h"
 #include "utils/acl.h"
 #include "utils/guc_tables.h"
@@ -95,6 +96,18 @@ const config_generic *find_setting(const char *name) {
         if (pg_strcasecmp(setting->name, name) == 0)
             return setting;
     return nullptr;
+#endif
+}
+
+// Early releases of 15 and 16 lack CheckRelationOidLockedByMe(). Their function wants an open
+// table, of which it reads only the lock's name.
+bool holds_lock(Oid table, LOCKMODE lock, bool or_stronger) {
+#if PG_VERSION_NUM >= 170000
+    return CheckRelationOidLockedByMe(table, lock, or_stronger);
+#else
+    RelationData stand_in{};
+    stand_in.rd_lockInfo.lockRelId = {table, MyDatabaseId};
+    return CheckRelationLockedByMe(&stand_in, lock, or_stronger);
 #endif
 }
 

@@ -40,6 +40,9 @@ const config_generic *find_setting(const char *name);
 // Whether the current user has the USAGE privilege on the schema.
 bool may_use_schema(Oid schema);
 
+// Whether this session has that lock on the table or, if asked, a stronger one.
+bool holds_lock(Oid table, LOCKMODE lock, bool or_stronger = true);
+
 // Whether this part of ALTER TABLE changes a column's values without firing triggers.
 inline bool recomputes_column(AlterTableType command) {
 #if PG_VERSION_NUM >= 170000

@@ -6,6 +6,7 @@
 
 #include <utility>
 
+#include "pg/compat.hpp"
 #include "pg/generators/mark.hpp"
 #include "pg/generators/node.hpp"
 
@@ -14,11 +15,11 @@ extern "C" {
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "access/xact.h"
+#include "catalog/pg_class.h"
 #include "catalog/pg_inherits.h"
 #include "catalog/pg_subscription_rel.h"
 #include "commands/event_trigger.h"
 #include "replication/logicalworker.h"
-#include "storage/lmgr.h"
 #include "utils/inval.h"
 #include "utils/lsyscache.h"
 #include "utils/memutils.h"
@@ -69,7 +70,7 @@ const List *subscribed_tables() {
 
 void check_written_tables() {
     for (const ListCell &table : cells(subscribed_tables()))
-        if (CheckRelationOidLockedByMe(table.oid_value, RowExclusiveLock, false) &&
+        if (compat::holds_lock(table.oid_value, RowExclusiveLock, false) &&
             configured_node().is_derived())
             ereport(
                 ERROR, errcode(ERRCODE_OBJECT_NOT_IN_PREREQUISITE_STATE),

@@ -2,12 +2,13 @@
 // snapshot.
 #include "pg/platforms/citus.hpp"
 
+#include "pg/compat.hpp"
+
 extern "C" {
 #include "access/genam.h"
 #include "access/htup_details.h"
 #include "access/table.h"
 #include "catalog/pg_namespace.h"
-#include "storage/lmgr.h"
 #include "utils/fmgroids.h"
 #include "utils/guc.h"
 #include "utils/lsyscache.h"
@@ -76,7 +77,7 @@ bool uses_distributed_table() {
     if (!OidIsValid(catalog))
         return false;
     const auto is_locked = [](Datum table) {
-        return CheckRelationOidLockedByMe(DatumGetObjectId(table), AccessShareLock, true);
+        return compat::holds_lock(DatumGetObjectId(table), AccessShareLock);
     };
     return is_internal_session() || first_value(catalog, InvalidOid, {}, nullptr, is_locked);
 }
