@@ -106,7 +106,7 @@ void on_truncate(const ForeignKey &key, const TriggerData &data) {
         return;
     List *locked = NIL;
     for (const ListCell &cell : cells(guards::leaves_of(key.child.table, AccessShareLock)))
-        if (guards::holds_lock(cell.oid_value, AccessExclusiveLock))
+        if (compat::holds_lock(cell.oid_value, AccessExclusiveLock))
             locked = lappend_oid(locked, cell.oid_value);
     if (TRIGGER_FIRED_BEFORE(data.tg_event))
         if_referenced(key, truncated, locked, refuse);

@@ -132,11 +132,4 @@ List *leaves_of(Oid table, LOCKMODE lock) {
     return leaves;
 }
 
-bool holds_lock(Oid relation, LOCKMODE lock) {
-    Relation opened = table_open(relation, NoLock);
-    const bool holds = CheckRelationLockedByMe(opened, lock, true);
-    table_close(opened, NoLock);
-    return holds;
-}
-
 } // namespace uuidx::guards

@@ -65,7 +65,4 @@ List *members_of(Oid relation, LOCKMODE lock);
 // Those of the members that hold rows. All members are locked.
 List *leaves_of(Oid table, LOCKMODE lock = RowExclusiveLock);
 
-// Whether this session has that lock or a stronger one. It must have some lock on the relation.
-bool holds_lock(Oid relation, LOCKMODE lock);
-
 } // namespace uuidx::guards

@@ -109,9 +109,9 @@ void catch_up(const Guard &guard, List *leaves, Cause cause) {
         require_whole(guard);
     LockRelationOid(guard.ledger, RowExclusiveLock);
     // No writer may add rows to the leaves while the kind reads them.
-    Assert(holds_lock(guard.ledger, AccessExclusiveLock) ||
+    Assert(compat::holds_lock(guard.ledger, AccessExclusiveLock) ||
            std::all_of(cells(armed).begin(), cells(armed).end(), [](const ListCell &leaf) {
-               return holds_lock(leaf.oid_value, ShareRowExclusiveLock);
+               return compat::holds_lock(leaf.oid_value, ShareRowExclusiveLock);
            }));
     guard.kind->catch_up(reread(guard), armed, cause);
 }
