@@ -175,14 +175,14 @@ def test_writers_racing_for_new_ids(server, db):
     assert seen["lost"] > 0
 
 
-@pytest.mark.parametrize("through_sql", [False, True])
-def test_sixteen_clients_delete_and_insert_one_id(server, db, through_sql):
-    """Each commits ten times, and none is deadlocked. As under UNIQUE, a try can fail with 23505.
-
-    global_unique_writers.spec has the case in which the partitions have unique indexes.
-    """
+# On the SQL path, a unique index of the partitions can deadlock the deleter and a writer.
+@pytest.mark.parametrize(
+    ("index", "through_sql"), [("UNIQUE INDEX", False), ("INDEX", False), ("INDEX", True)]
+)
+def test_sixteen_clients_delete_and_insert_one_id(server, db, index, through_sql):
+    """Each commits ten times, and none is deadlocked. A try may get 23505, as under UNIQUE."""
     create_table(db)
-    db.execute(f"CREATE INDEX ON t (id); {GUARD}")
+    db.execute(f"CREATE {index} ON t (id, part); {GUARD}")
     if through_sql:
         mimic_yugabyte(server, db.info.dbname)
 
