@@ -156,14 +156,16 @@ struct OpenLedger {
         index_close(index, NoLock);
     }
 
-    // REINDEX CONCURRENTLY replaces the index without a lock that we would notice.
+    // REINDEX CONCURRENTLY replaces the index without a lock that we would notice. If it does so
+    // while we look, we may find both invalid; it cannot do so again before our transaction ends.
     Relation open_key() const {
-        for (const ListCell &cell : cells(RelationGetIndexList(table))) {
-            Relation index = index_open(cell.oid_value, AccessShareLock);
-            if (index->rd_index->indisunique && index->rd_index->indisvalid)
-                return index;
-            index_close(index, AccessShareLock);
-        }
+        for (int attempt = 0; attempt < 2; attempt++)
+            for (const ListCell &cell : cells(RelationGetIndexList(table))) {
+                Relation index = index_open(cell.oid_value, AccessShareLock);
+                if (index->rd_index->indisunique && index->rd_index->indisvalid)
+                    return index;
+                index_close(index, AccessShareLock);
+            }
         elog(ERROR, "table \"%s\" has no valid unique index", RelationGetRelationName(table));
     }
 
