@@ -23,7 +23,9 @@ WRITES = """
     INSERT INTO users (friends) SELECT ARRAY[ulid(), ulid()] FROM generate_series(1, 20);
     INSERT INTO documents (author) SELECT id FROM users;
     INSERT INTO events SELECT ulid_at(now() + n * interval '1 hour') FROM generate_series(0, 60) n;
+    INSERT INTO alerts SELECT max(id) FROM events;
     INSERT INTO invoices VALUES (1, NULL, now()), (1, NULL, NULL), (2, NULL, now());
+    INSERT INTO invoices VALUES (NULL, NULL, now());
     INSERT INTO customers VALUES (snowflake(), 'eu', ulid() || '@example.com');
     INSERT INTO addresses SELECT max(id) FROM customers;
 """
@@ -36,6 +38,7 @@ CONTENTS = [
     "SELECT id::uuid, friends::uuid[] FROM users",
     "SELECT id::bytea, author::uuid FROM documents",
     "SELECT id::uuid, name, tableoid::regclass::text FROM events",
+    "SELECT event::uuid FROM alerts",
     "SELECT * FROM invoices",
     "SELECT * FROM customers",
     "SELECT * FROM addresses",
@@ -97,10 +100,20 @@ def test_hash_partitions_keep_their_rows(db):
     for n in range(3):
         bound = f"WITH (MODULUS 3, REMAINDER {n})"
         db.execute(f"CREATE TABLE events_{n} PARTITION OF events FOR VALUES {bound}")
+    db.execute("CREATE TABLE alerts (event ulid REFERENCES events)")
     db.execute("INSERT INTO events SELECT ulid() FROM generate_series(1, 100)")
     db.execute(block("leaving.md", "old_events").replace("BY RANGE", "BY HASH"))
     db.execute("DROP EXTENSION uuidx")
     assert value(db, "SELECT count(*) FROM events") == 100
+
+
+def test_a_generated_column_keeps_its_values(db):
+    db.execute("""
+        CREATE TABLE t (id ulid, c timestamptz GENERATED ALWAYS AS (ulid_time(id)) STORED);
+        INSERT INTO t VALUES (ulid_min('2020-01-01 UTC'))""")
+    db.execute(re.search(r"`(ALTER TABLE t .* DROP EXPRESSION)`", PAGE)[1])
+    db.execute("ALTER TABLE t ALTER id TYPE uuid; DROP EXTENSION uuidx")
+    assert value(db, "SELECT c = '2020-01-01 UTC' FROM t")
 
 
 def test_by_logical_replication(server, old, managed, tmp_path):
@@ -133,6 +146,7 @@ def test_by_logical_replication(server, old, managed, tmp_path):
     managed.psql(subscribe)
 
     old.execute(WRITES + "UPDATE events SET name = 'changed'; DELETE FROM documents;" + WRITES)
+    old.execute("UPDATE invoices SET issued = now() WHERE issued IS NULL; DELETE FROM addresses")
     old.execute(fill)
     new = managed.connect()
     wait_for(lambda: contents(new) == contents(old), "the new server to catch up", 30)
