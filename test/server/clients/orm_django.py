@@ -11,6 +11,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.management import call_command
 from django.db import connection
+from django.forms import ModelChoiceField
 from django.test import Client
 
 settings.configure(
@@ -52,6 +53,12 @@ try:
     sys.exit("junk passed for an id")
 except ValidationError as error:
     assert error.message_dict == {"id": ["Not a ULID."]}
+
+try:  # The field that a form has for a foreign key looks its value up without cleaning it.
+    ModelChoiceField(Order.objects.all()).clean("junk")
+    sys.exit("junk passed for a choice")
+except ValidationError as error:
+    assert error.code == "invalid_choice"
 
 for path in sys.argv[1:]:
     print("status", Client(raise_request_exception=False).get(path).status_code)
