@@ -187,3 +187,13 @@ def test_guard_under_a_foreign_key_names_the_way_out(db):
     db.execute("CREATE TABLE c (id int); SELECT uuidx_add_foreign_key('c', 'id', 't', 'id')")
     with pytest.raises(errors.DependentObjectsStillExist, match="uuidx_drop_foreign_key"):
         db.execute("SELECT uuidx_drop_global_unique('t', 'id')")
+
+
+@pytest.mark.parametrize("ledger, key", [("t_id_registry", "id"), ("t_number_counter", "number")])
+def test_ledger_cannot_become_a_partition(db, ledger, key):
+    create(db, "id int, number int")
+    db.execute(f"{GUARD}; SELECT uuidx_add_gapless('t', 'number')")
+    db.execute(f"CREATE TABLE parent (LIKE {ledger}) PARTITION BY LIST ({key})")
+    with pytest.raises(errors.FeatureNotSupported, match="It cannot be a partition"):
+        db.execute(f"ALTER TABLE parent ATTACH PARTITION {ledger} DEFAULT")
+    assert states(db) == ["whole", "whole"]

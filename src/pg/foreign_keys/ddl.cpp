@@ -134,23 +134,6 @@ void check_recomputed_rows(Oid table) {
     }
 }
 
-// The partition that ATTACH has just added. The command does not report it, and its name can't be
-// looked up under the event trigger's search path.
-Oid newest_partition(Oid table) {
-    Oid newest = InvalidOid;
-    CommandId attached_by = FirstCommandId;
-    scan_catalog(
-        InheritsRelationId, InheritsParentIndexId, {{Anum_pg_inherits_inhparent, table}},
-        [&](HeapTuple tuple, TupleDesc) {
-            if (TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple->t_data)) &&
-                HeapTupleHeaderGetCmin(tuple->t_data) >= attached_by) {
-                attached_by = HeapTupleHeaderGetCmin(tuple->t_data);
-                newest = reinterpret_cast<Form_pg_inherits>(GETSTRUCT(tuple))->inhrelid;
-            }
-        });
-    return newest;
-}
-
 // The detached leaves are those that a key is linked to and that its parent no longer has.
 void after_detach(Oid table) {
     List *all_detached = NIL;
@@ -172,7 +155,7 @@ void after_alter_table(Oid relation, const AlterTableCmd &command) {
     switch (command.subtype) {
     case AT_AttachPartition:
         if (keys_to(relation) || keys_from(relation)) {
-            const Oid partition = newest_partition(relation);
+            const Oid partition = guards::newest_partition(relation);
             after_new_partition(relation, partition);
             check_as_child(relation, partition);
         }

@@ -116,6 +116,21 @@ List *parents_of(Oid relation) {
     return parents;
 }
 
+Oid newest_partition(Oid table) {
+    Oid newest = InvalidOid;
+    CommandId attached_by = FirstCommandId;
+    scan_catalog(
+        InheritsRelationId, InheritsParentIndexId, {{Anum_pg_inherits_inhparent, table}},
+        [&](HeapTuple tuple, TupleDesc) {
+            if (TransactionIdIsCurrentTransactionId(HeapTupleHeaderGetXmin(tuple->t_data)) &&
+                HeapTupleHeaderGetCmin(tuple->t_data) >= attached_by) {
+                attached_by = HeapTupleHeaderGetCmin(tuple->t_data);
+                newest = reinterpret_cast<Form_pg_inherits>(GETSTRUCT(tuple))->inhrelid;
+            }
+        });
+    return newest;
+}
+
 List *members_of(Oid relation, LOCKMODE lock) {
     if (lock != NoLock)
         LockRelationOid(relation, lock);

@@ -59,6 +59,10 @@ Node *when_clause(Oid trigger);
 // The tables that the relation is a partition or a child of.
 List *parents_of(Oid relation);
 
+// The partition that ATTACH has just added. The command does not report it, and its name can't be
+// looked up under the event trigger's search path.
+Oid newest_partition(Oid table);
+
 // The relation and its partitions at all levels, as a list of OIDs. Locks each of them.
 List *members_of(Oid relation, LOCKMODE lock);
 
