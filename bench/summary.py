@@ -29,9 +29,22 @@ ROWS = [
     ),
     Row("`snowflake()`, the id alone", "`nextval`", "SELECT snowflake()", "SELECT nextval('s')"),
     Row(
+        "`unique_rowid()`, the id alone",
+        "`nextval`",
+        "SELECT unique_rowid()",
+        "SELECT nextval('s')",
+    ),
+    Row("A bucket, by `uuidx_shard`", "`uuid_hash`", "uuidx_shard(uuid)", "uuid_hash(uuid)"),
+    Row(
         "`COPY` into a `ulid` column",
         "A `uuid` column",
         "COPY FROM, logged, ulid",
+        "COPY FROM, logged, uuid",
+    ),
+    Row(
+        "`COPY` into an `objectid` column",
+        "A `uuid` column",
+        "COPY FROM, logged, objectid",
         "COPY FROM, logged, uuid",
     ),
     Row(
