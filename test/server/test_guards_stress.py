@@ -126,6 +126,25 @@ def test_global_unique(server, db, key, index, through_sql):
     assert not unseen
 
 
+@pytest.mark.parametrize("through_sql", [False, True])
+@pytest.mark.parametrize("attach_first", [False, True])
+def test_attach_beside_a_writer_when_the_claim_says_anywhere(server, db, attach_first, through_sql):
+    """The move leaves a claim that names no partition, so the writer does not lock the new one."""
+    create_table(db, "id jsonb, part int")
+    db.execute(f"{GUARD}; INSERT INTO t VALUES ('1', 0); UPDATE t SET part = 1")
+    db.execute("ALTER TABLE t DETACH PARTITION t1")
+    if through_sql:
+        mimic_yugabyte(server, db.info.dbname)
+    steps = ["INSERT INTO t VALUES ('1', 2)", "ALTER TABLE t ATTACH PARTITION t1 FOR VALUES IN (1)"]
+    with sessions(server, db, 2) as (first, second):
+        first.execute(f"BEGIN; {steps[attach_first]}")
+        waiting = second.start(steps[not attach_first], blocked_by=first)
+        first.execute("COMMIT")
+        with pytest.raises(errors.UniqueViolation):
+            waiting.result()
+    assert value(db, "SELECT count(*) FROM t") == 1
+
+
 def test_no_legal_statement_is_refused(server, db):
     """Writers move, delete and bring back their own rows beside a purge. Any error is a fault."""
     create_table(db)

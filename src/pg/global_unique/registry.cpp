@@ -129,7 +129,10 @@ Verdict judge(const Ledger &registry, Note *note, Claimant claimant) {
 
     const Oid leaf = holders.empty() ? note->leaf : holders[0].on_leaf->relation;
     const Oid right = note->may_share && claimed != leaf ? place::anywhere : leaf;
-    if (right == claimed && (!is_writer(claimant) || note->has_written))
+    // A checker's partition is locked, which holds off a writer only if the claim leads it there.
+    const bool must_hold = is_writer(claimant) || (claimant == Claimant::checker &&
+                                                   is_anywhere(claimed) && !note->claim.is_ours);
+    if (right == claimed && (!must_hold || note->has_written))
         return Verdict::done;
     // A claim that other keys may share is never pointed away from a partition.
     Assert(!note->may_share || right == claimed || right == place::anywhere);

@@ -66,7 +66,7 @@ enum class Claimant {
     row,
     // Has ended, and takes each claim even if it is right, so that other writers wait.
     statement,
-    // Looks at leaves that are closed to writers, and leaves claims alone that are right.
+    // Looks at leaves that are closed to writers, and leaves claims alone that name them.
     checker,
     // Has seen a wrong claim while writers go on. If that is right by now, a writer has put the key
     // into the same leaf, and may have added a second row.
