@@ -2,6 +2,8 @@
 
 #include "pg/global_unique/global_unique.hpp"
 
+#include "pg/types/id_text.hpp"
+
 #include <sodium.h>
 
 extern "C" {
@@ -36,8 +38,7 @@ std::string_view bytes_of(const KeyPart &part, Datum value) {
     if (part.length != -1)
         return {static_cast<const char *>(DatumGetPointer(value)),
                 datumGetSize(value, false, part.length)};
-    const auto *unpacked = PG_DETOAST_DATUM_PACKED(value);
-    return {VARDATA_ANY(unpacked), VARSIZE_ANY_EXHDR(unpacked)};
+    return text_view(value);
 }
 
 Datum digest(const KeyPart &part, Datum value) {

@@ -197,7 +197,7 @@ uint64 claim_all(const Guard &guard, List *notes, Claimant claimant) {
 
 bool claim_now(const Ledger &registry, const Datum *key) {
     const Guard &on_leaf = registry.guard;
-    Assert(on_leaf.state == State::whole || on_leaf.state == State::building);
+    Assert(on_leaf.is_at_work());
     std::array<Datum, INDEX_MAX_KEYS> stored;
     key_of(on_leaf).encode(key, stored.data());
     // Inserting without a look is faster for a new key, but leaves a dead row if the key is not

@@ -39,9 +39,8 @@ Datum claim_row(ExprState *clause, ExprContext *rows, bool *is_null) {
 }
 
 bool has_plain_key(const Guard &guard) {
-    const std::span parts = items<Node>(key_of(guard).expressions);
-    return !parts.empty() && !key_of(guard).conditions &&
-           std::all_of(parts.begin(), parts.end(), [](const Node *part) { return IsA(part, Var); });
+    const Key &key = key_of(guard);
+    return key.expressions && are_plain_columns(key.expressions, key.conditions);
 }
 
 void replace_clauses(ResultRelInfo *leaf, const EState &statement) {

@@ -137,30 +137,18 @@ void refuse_references_to_ledgers(Oid table) {
     });
 }
 
-// The guard that had this relation as its ledger and no longer finds it, or null.
-const Guard *guard_that_lost(Oid ledger) {
+// A guard finds its ledger by a constraint, which ALTER TABLE can drop or rename, and only among
+// tables that are not partitions.
+void refuse_loss_of_ledger(Oid ledger, const char *detail) {
     const char *label = ledger_label(ledger);
     if (!label)
-        return nullptr;
-    const Guard *loser = nullptr;
+        return;
     scan_dependencies(RelationRelationId, ledger, [&](const FormData_pg_depend &depend) {
         const Guard *guard =
             depend.refclassid == RelationRelationId ? find_guard(depend.refobjid, label) : nullptr;
         if (guard && !OidIsValid(guard->ledger))
-            loser = guard;
+            refuse_change_of_ledger(ledger, *guard, detail);
     });
-    return loser;
-}
-
-// A guard finds its ledger by a constraint, which ALTER TABLE can drop or rename.
-void refuse_loss_of_ledger(Oid ledger) {
-    if (const Guard *guard = guard_that_lost(ledger))
-        refuse_change_of_ledger(ledger, *guard, "Its columns and constraints are fixed.");
-}
-
-void refuse_ledger_as_partition(Oid partition) {
-    if (const Guard *guard = guard_that_lost(partition))
-        refuse_change_of_ledger(partition, *guard, "It cannot be a partition.");
 }
 
 // SET EXPRESSION drops the column's indexes and makes them anew. A guard on one of those loses its
@@ -191,9 +179,9 @@ void check_recomputed_rows(Oid table) {
 
 void check_table_after_ddl(Oid table, Node *statement) {
     refuse_references_to_ledgers(table);
-    refuse_loss_of_ledger(table);
+    refuse_loss_of_ledger(table, "Its columns and constraints are fixed.");
     if (alters_table_by(statement, {AT_AttachPartition}))
-        refuse_ledger_as_partition(newest_partition(table));
+        refuse_loss_of_ledger(newest_partition(table), "It cannot be a partition.");
     for (const ListCell &parent : cells(parents_of(table)))
         if (get_rel_relkind(parent.oid_value) == RELKIND_RELATION)
             for (const Guard *guard : items<Guard>(guards_on(parent.oid_value)))

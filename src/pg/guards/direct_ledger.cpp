@@ -291,7 +291,6 @@ void change_entry(const Guard &guard, Values key, ItemPointerData *hint, EntryCh
         if (!value || (found ? ledger.replace(key, *found, *value, is_published)
                              : insert_entry(guard, key, *value, &locked_index)))
             break;
-        CHECK_FOR_INTERRUPTS();
     }
     ledger.close();
 }

@@ -168,10 +168,9 @@ void Ledger::load(EntrySource next) const {
     ledger_path().load(guard, next);
 }
 
-bool is_plain_columns(const Selection &selection) {
-    const std::span expressions = items<Node>(selection.expressions);
-    return !selection.conditions && std::all_of(expressions.begin(), expressions.end(),
-                                                [](const Node *node) { return IsA(node, Var); });
+bool are_plain_columns(List *expressions, List *conditions) {
+    return !conditions &&
+           !first_item<Node>(expressions, [](const Node &node) { return !IsA(&node, Var); });
 }
 
 // Planning folds constants, and so may call the owner's functions.

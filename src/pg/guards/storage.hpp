@@ -93,6 +93,9 @@ struct Ledger {
     void load(Callback<bool(Values *key, Datum *value)> next) const;
 };
 
+// Whether the expressions are all columns, and there are no conditions.
+bool are_plain_columns(List *expressions, List *conditions);
+
 // A row of a user's table.
 struct Row {
     Values values;        // of the selection's expressions

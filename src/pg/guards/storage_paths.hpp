@@ -32,6 +32,8 @@ extern const LedgerPath direct_ledger, sql_ledger;
 extern const RowPath direct_rows, sql_rows;
 
 // Whether evaluating the selection runs no function.
-bool is_plain_columns(const Selection &selection);
+inline bool is_plain_columns(const Selection &selection) {
+    return are_plain_columns(selection.expressions, selection.conditions);
+}
 
 } // namespace uuidx::guards
